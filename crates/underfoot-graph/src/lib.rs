@@ -1,0 +1,1 @@
+//! Nearest-neighbour and temporal graphs and their Laplacians.

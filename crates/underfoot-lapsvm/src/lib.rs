@@ -1,0 +1,1 @@
+//! Multi-class Laplacian support vector machines, trained in the primal.

@@ -1,0 +1,1 @@
+//! Reads IMU logs, ROS bags and label files into drives.

@@ -1,0 +1,1 @@
+//! A small, fast CPU engine that runs and trains convolutional networks.

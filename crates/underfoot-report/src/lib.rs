@@ -1,0 +1,1 @@
+//! Plots, t-SNE maps and self-contained HTML reports of classifier results.

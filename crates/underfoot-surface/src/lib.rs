@@ -1,0 +1,1 @@
+//! Classifies ground surfaces from photos by CNN transfer learning.

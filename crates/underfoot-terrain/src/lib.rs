@@ -1,0 +1,1 @@
+//! Classifies terrain from IMU vibration with very few labels.

@@ -1,0 +1,1 @@
+//! Turns time-stamped sensor samples into frames and vibration features.
