@@ -1,0 +1,45 @@
+//! The `underfoot` command line. Data goes to stdout, progress and notes to stderr.
+//! Exit 1 is bad input, and 2 is bad usage.
+
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Tells a mobile robot what ground it is on, from its IMU, its camera or both.
+#[derive(Parser)]
+#[command(name = "underfoot", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    // log
+
+    // terrain
+
+    // surface
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        // log
+
+        // terrain
+
+        // surface
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Err(error) if !output::is_closed_pipe(&error) => {
+            output::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
