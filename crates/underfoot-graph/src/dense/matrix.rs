@@ -1,0 +1,137 @@
+use super::{Update, View, ViewMut, blocks, multiply};
+use crate::Real;
+
+/// Bytes in a cache line, and in the widest vector.
+const LINE: usize = 64;
+
+/// A row-major matrix whose rows start on cache lines and are padded to whole vectors.
+#[derive(Debug)]
+pub struct Matrix<T> {
+    storage: Vec<T>,
+    start: usize,
+    shape: (usize, usize),
+    stride: usize,
+}
+
+impl<T: Real> Matrix<T> {
+    /// Values in one line. Rows are padded to a multiple of this.
+    pub const LANES: usize = LINE / size_of::<T>();
+
+    /// A matrix of zeros.
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        let lines = columns.div_ceil(Self::LANES);
+        // With a stride of many whole lines, a column would fall into a few cache sets.
+        let stride = (lines + usize::from(lines.is_multiple_of(8))) * Self::LANES;
+        let storage = vec![T::ZERO; rows * stride + 2 * Self::LANES];
+        let start = storage.as_ptr().align_offset(LINE).min(Self::LANES);
+        Self { storage, start, shape: (rows, columns), stride }
+    }
+
+    /// Copies a view.
+    pub fn from_view(view: View<'_, T>) -> Self {
+        let mut matrix = Self::zeros(view.shape.0, view.shape.1);
+        for row in 0..view.shape.0 {
+            let values = view.rows(row..row + 1).values;
+            match view.steps.1 {
+                1 => matrix.row_mut(row).copy_from_slice(&values[..view.shape.1]),
+                step => matrix.row_mut(row).iter_mut().zip(values.iter().step_by(step)).for_each(|(to, &v)| *to = v),
+            }
+        }
+        matrix
+    }
+
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.shape
+    }
+
+    /// One row.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[T] {
+        &self.storage[self.start + row * self.stride..][..self.shape.1]
+    }
+
+    /// One row, to change.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [T] {
+        &mut self.storage[self.start + row * self.stride..][..self.shape.1]
+    }
+
+    /// One row and its padding, whose values mean nothing.
+    #[inline(always)]
+    pub fn padded_row(&self, row: usize) -> &[T] {
+        &self.storage[self.start + row * self.stride..][..self.shape.1.next_multiple_of(Self::LANES)]
+    }
+
+    /// One row and its padding, to change.
+    #[inline(always)]
+    pub fn padded_row_mut(&mut self, row: usize) -> &mut [T] {
+        &mut self.storage[self.start + row * self.stride..][..self.shape.1.next_multiple_of(Self::LANES)]
+    }
+
+    /// Row `target` to change, and a different row `source` to read.
+    #[inline(always)]
+    pub fn row_pair(&mut self, target: usize, source: usize) -> (&mut [T], &[T]) {
+        let ranges = [target, source].map(|row| self.start + row * self.stride).map(|at| at..at + self.shape.1);
+        let [target, source] = self.storage.get_disjoint_mut(ranges).expect("two different rows");
+        (target, source)
+    }
+
+    /// Borrows the whole matrix.
+    pub fn view(&self) -> View<'_, T> {
+        View { values: &self.storage[self.start..], shape: self.shape, steps: (self.stride, 1) }
+    }
+
+    /// Borrows the whole matrix, to change.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut { values: &mut self.storage[self.start..], shape: self.shape, stride: self.stride }
+    }
+
+    /// The values, row after row, without padding.
+    pub fn to_vec(&self) -> Vec<T> {
+        (0..self.shape.0).map(|row| self.row(row)).collect::<Vec<_>>().concat()
+    }
+
+    /// A copy in another precision.
+    pub fn cast<U: Real>(&self) -> Matrix<U> {
+        let mut copy = Matrix::zeros(self.shape.0, self.shape.1);
+        copy.add_scaled(1.0, self);
+        copy
+    }
+
+    /// Adds `scale * other` to the top left corner.
+    pub fn add_scaled<U: Real>(&mut self, scale: f64, other: &Matrix<U>) {
+        for row in 0..other.shape.0 {
+            for (sum, value) in self.row_mut(row)[..other.shape.1].iter_mut().zip(other.row(row)) {
+                *sum += T::from_f64(scale * value.as_f64());
+            }
+        }
+    }
+
+    /// Adds the upper triangle of `a b`, for half the work of the whole. Values below the diagonal mean nothing.
+    pub fn add_upper_product(&mut self, a: View<'_, T>, b: View<'_, T>) {
+        for columns in blocks(b.shape.1, 4 * Self::LANES) {
+            let rows = 0..columns.end.min(a.shape.0);
+            let out = self.view_mut().rows(rows.clone()).columns(columns.clone());
+            multiply(out, Update::Add, a.rows(rows), b.columns(columns));
+        }
+    }
+
+    /// Copies the upper triangle of a square matrix onto the lower.
+    pub fn mirror_upper(&mut self) {
+        for columns in blocks(self.shape.1, Self::LANES) {
+            for row in columns.start..self.shape.0 {
+                for column in columns.start..columns.end.min(row) {
+                    self.row_mut(row)[column] = self.row(column)[row];
+                }
+            }
+        }
+    }
+}
+
+// A derived clone would lose the alignment.
+impl<T: Real> Clone for Matrix<T> {
+    fn clone(&self) -> Self {
+        Self::from_view(self.view())
+    }
+}

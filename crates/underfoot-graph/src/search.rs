@@ -1,0 +1,72 @@
+mod block;
+mod exact;
+mod lists;
+
+use crate::error::check_entries;
+use crate::{Error, Points, Real};
+use lists::Lists;
+
+/// The `k` nearest other rows of every row, by Euclidean distance.
+///
+/// A row is never its own neighbour, but its duplicates are. Ties go to the lower index.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Neighbours {
+    k: usize,
+    indices: Vec<u32>,
+    squared_distances: Vec<f64>,
+}
+
+impl Neighbours {
+    /// Searches in the way that suits the number of rows.
+    ///
+    /// # Errors
+    /// `k` is zero or not below the number of rows, or the table would pass 500 million entries.
+    pub fn find<T: Real>(points: Points<'_, T>, k: usize) -> Result<Self, Error> {
+        Self::exact(points, k)
+    }
+
+    /// Compares every pair of rows, in quadratic time.
+    ///
+    /// Dot products only rule pairs out, with a margin for their rounding. Every distance that decides a rank is
+    /// summed from differences.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find).
+    pub fn exact<T: Real>(points: Points<'_, T>, k: usize) -> Result<Self, Error> {
+        check_count(k, points.len())?;
+        Ok(Self::from_lists(k, &exact::search(points, k)))
+    }
+
+    fn from_lists<T: Real>(k: usize, lists: &[Lists<T>]) -> Self {
+        let found = lists.iter().flat_map(|lists| lists.all());
+        let (indices, squared_distances) = found.map(|found| (found.row, found.distance.as_f64())).unzip();
+        Self { k, indices, squared_distances }
+    }
+
+    /// The number of rows searched.
+    pub fn rows(&self) -> usize {
+        self.indices.len() / self.k
+    }
+
+    /// The number of neighbours of each row.
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    /// The neighbours of `row`, nearest first. Panics if there is no such row.
+    pub fn of(&self, row: usize) -> &[u32] {
+        &self.indices[row * self.k..][..self.k]
+    }
+
+    /// The squared distances to the neighbours of `row`. Panics if there is no such row.
+    pub fn squared_distances(&self, row: usize) -> &[f64] {
+        &self.squared_distances[row * self.k..][..self.k]
+    }
+}
+
+fn check_count(k: usize, rows: usize) -> Result<(), Error> {
+    if k == 0 || k >= rows {
+        return Err(Error::NeighbourCount { k, rows });
+    }
+    check_entries(rows.saturating_mul(k))
+}

@@ -1,0 +1,112 @@
+use approx::assert_relative_eq;
+use proptest::prelude::*;
+use underfoot_graph::{Error, Graph, Neighbours, Points, Real, Weighting};
+
+use crate::{seeded, uniform};
+
+fn assert_matches_brute_force<T: Real>(values: &[T], dimensions: usize, k: usize) {
+    let points = Points::new(values, dimensions).unwrap();
+    let found = Neighbours::exact(points, k).unwrap();
+    for i in 0..points.len() {
+        let distance = |j| points.row(i).iter().zip(points.row(j)).map(|(&a, &b)| (a - b).as_f64().powi(2)).sum();
+        let mut all: Vec<(f64, u32)> = (0..points.len()).filter(|&j| j != i).map(|j| (distance(j), j as u32)).collect();
+        all.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        let (distances, rows): (Vec<_>, Vec<_>) = all[..k].iter().copied().unzip();
+        assert_eq!(found.of(i), rows, "row {i}");
+        assert_relative_eq!(found.squared_distances(i), &distances[..], max_relative = 1e-5);
+    }
+}
+
+fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    /// Whole coordinates make many exact ties.
+    #[test]
+    fn equals_brute_force(rows in 12..800_usize, dimensions in 1..40_usize, k in 1..12_usize, seed: u64) {
+        let values = uniform(rows * dimensions, seed);
+        assert_matches_brute_force(&values, dimensions, k);
+        assert_matches_brute_force(&values.iter().map(|v| (v * 4.0).floor() as f32).collect::<Vec<_>>(), dimensions, k);
+    }
+
+    #[test]
+    fn products_equal_plain_sums(rows in 1..3000_usize, dimensions in 1..40_usize, columns in 1..20_usize) {
+        let (values, matrix) = (uniform(rows * dimensions, 1), uniform(dimensions * columns, 2));
+        let points = Points::new(&values, dimensions).unwrap();
+        for (at, value) in points.project(&matrix).unwrap().into_iter().enumerate() {
+            let terms = points.row(at / columns).iter().zip(matrix[at % columns..].iter().step_by(columns));
+            assert_relative_eq!(value, terms.map(|(a, b)| a * b).sum(), max_relative = 1e-12);
+        }
+        for (at, value) in points.gram().into_iter().enumerate() {
+            let sum = values.chunks(dimensions).map(|row| row[at / dimensions] * row[at % dimensions]).sum();
+            assert_relative_eq!(value, sum, max_relative = 1e-12);
+        }
+    }
+}
+
+#[test]
+fn a_duplicate_is_a_neighbour_but_the_row_itself_is_not() {
+    let points = Points::new(&[1.0_f32, 5.0, 1.0, 5.0, 7.0, 3.0, 9.0, 6.0, 10.0, 1.0], 2).unwrap();
+    let found = Neighbours::find(points, 2).unwrap();
+    assert_eq!([found.of(0), found.of(1)], [[1, 2], [0, 2]]);
+}
+
+#[test]
+fn equal_rows_tie_to_the_lower_index_with_unit_weights() {
+    let found = Neighbours::find(Points::new(&[3.0_f32; 1000], 2).unwrap(), 2).unwrap();
+    assert_eq!([found.of(0), found.of(1), found.of(499)], [[1, 2], [0, 2], [0, 1]]);
+    let graph = Graph::from_neighbours(&found, Weighting::SelfTuning).unwrap();
+    assert!(graph.weights().data().iter().all(|&weight| weight == 1.0));
+}
+
+#[test]
+fn rows_may_share_a_coordinate() {
+    assert_matches_brute_force(&(0..33_u8).flat_map(|i| [5.0, f32::from(i)]).collect::<Vec<_>>(), 2, 3);
+}
+
+#[test]
+fn close_rows_keep_the_digits_of_their_distance() {
+    let values = [[1.0_f32; 1000], [1.001; 1000]].concat();
+    let found = Neighbours::find(Points::new(&values, 1000).unwrap(), 1).unwrap();
+    assert_relative_eq!(found.squared_distances(0)[0], 1e-3, max_relative = 1e-3);
+}
+
+#[test]
+fn an_offset_leaves_the_neighbours_unchanged() {
+    let values = uniform(300 * 8, 3);
+    let shifted: Vec<_> = values.iter().map(|value| value + 1e4).collect();
+    let [near, far] = [&values, &shifted].map(|values| Neighbours::find(Points::new(values, 8).unwrap(), 5).unwrap());
+    assert!((0..300).all(|row| near.of(row) == far.of(row)));
+}
+
+#[test]
+fn clusters_too_far_apart_for_dot_products_are_still_exact() {
+    let offset = |at: usize| (at / 20 % 3) as f32 * 1e5;
+    let values: Vec<_> =
+        uniform(400 * 20, 4).iter().enumerate().map(|(at, v)| (v * 8.0).floor() as f32 + offset(at)).collect();
+    assert_matches_brute_force(&values, 20, 4);
+}
+
+#[test]
+fn threads_do_not_change_results() {
+    let values: Vec<_> = uniform(15_000 * 6, 5).iter().map(|&value| value as f32).collect();
+    let points = Points::new(&values, 6).unwrap();
+    let run = || (Neighbours::exact(points.rows(0..2000), 6).unwrap(), points.gram());
+    assert!(on_threads(1, run) == on_threads(3, run));
+}
+
+#[test]
+fn bad_points_and_counts_are_named() {
+    assert_eq!(Points::new(&[0.0_f32; 5], 2).unwrap_err(), Error::Shape { values: 5, dimensions: 2 });
+    assert!(Points::<f32>::new(&[], 0).is_err());
+    for bad in [f32::NAN, f32::NEG_INFINITY, 1e30] {
+        assert!(matches!(Points::new(&[0.0, 1.0, 2.0, bad], 2), Err(Error::Value { row: 1, column: 1, .. })));
+    }
+    for k in [0, 3, usize::MAX] {
+        let points = Points::new(&[0.0, 1.0, 2.0], 1).unwrap();
+        assert_eq!(Neighbours::find(points, k), Err(Error::NeighbourCount { k, rows: 3 }));
+    }
+}
