@@ -1,0 +1,4 @@
+//! Every optimizer against its peers, its equations and its promises.
+
+mod contract;
+mod trajectories;
