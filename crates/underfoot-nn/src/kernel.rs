@@ -1,0 +1,153 @@
+//! The numeric kernels, each written once for every instruction set.
+//!
+//! Feature maps are stored pixel by pixel, with each pixel padded by zeros to whole vectors. No kernel has a scalar
+//! tail, and every sum runs in an order that does not depend on how the work is split between threads.
+
+pub(crate) mod conv;
+pub(crate) mod depthwise;
+pub(crate) mod gemm;
+pub(crate) mod pixels;
+pub(crate) mod plain;
+pub(crate) mod pool;
+pub(crate) mod winograd;
+
+use std::ops::{Deref, DerefMut};
+use std::slice;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use crate::Size;
+
+/// The clamp of a layer that has no activation.
+pub(crate) const UNCLAMPED: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
+/// The floats in a cache line.
+const LINE: usize = 16;
+
+/// The instruction set in use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cpu {
+    pub level: Level,
+    /// The floats in a vector.
+    lanes: usize,
+}
+
+impl Cpu {
+    pub(crate) fn detect() -> Self {
+        Self::with_level(Level::new())
+    }
+
+    pub(crate) fn with_level(level: Level) -> Self {
+        fn lanes<S: Simd>(_: S) -> usize {
+            S::f32s::LEN
+        }
+        Self { level, lanes: dispatch!(level, simd => lanes(simd)) }
+    }
+
+    pub(crate) fn pitch(self, channels: usize) -> usize {
+        channels.next_multiple_of(self.lanes)
+    }
+
+    pub(crate) fn shape(self, size: Size, channels: usize) -> Shape {
+        Shape { size, channels, pitch: self.pitch(channels) }
+    }
+}
+
+/// The layout of a feature map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Shape {
+    pub size: Size,
+    pub channels: usize,
+    /// The floats from one pixel to the next.
+    pub pitch: usize,
+}
+
+impl Shape {
+    /// The same map without padding in its pixels.
+    pub(crate) fn dense(self) -> Self {
+        Self { pitch: self.channels, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn row_len(self) -> usize {
+        self.size.width * self.pitch
+    }
+
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        self.size.height * self.row_len()
+    }
+
+    #[inline]
+    pub(crate) fn pixel(self, row: usize, column: usize) -> std::ops::Range<usize> {
+        let start = row * self.row_len() + column * self.pitch;
+        start..start + self.pitch
+    }
+}
+
+/// Floats that start on a cache line, so that no vector straddles two.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    storage: Vec<f32>,
+    start: usize,
+    len: usize,
+}
+
+impl Buffer {
+    pub(crate) fn zeros(len: usize) -> Self {
+        let storage = vec![0.0; len + LINE];
+        let start = storage.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+        Self { storage, start, len }
+    }
+
+    /// Changes the length, and leaves the contents unspecified.
+    pub(crate) fn set_len(&mut self, len: usize) {
+        if self.start + len > self.storage.len() {
+            *self = Self::zeros(len);
+        }
+        self.len = len;
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [f32];
+
+    #[inline]
+    fn deref(&self) -> &[f32] {
+        &self.storage[self.start..self.start + self.len]
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.storage[self.start..self.start + self.len]
+    }
+}
+
+pub(crate) fn all_finite(values: &[f32]) -> bool {
+    // A fold has no early exit, so it vectorises.
+    dispatch!(Level::new(), _ => values.iter().fold(0, |most, value| value.abs().to_bits().max(most)))
+        < f32::INFINITY.to_bits()
+}
+
+/// # Safety
+/// A whole vector must be readable at `from`.
+#[inline(always)]
+unsafe fn load<S: Simd>(simd: S, from: *const f32) -> S::f32s {
+    // SAFETY: the caller's promise.
+    S::f32s::from_slice(simd, unsafe { slice::from_raw_parts(from, S::f32s::LEN) })
+}
+
+/// # Safety
+/// A whole vector must be writable at `to`.
+#[inline(always)]
+unsafe fn store<S: Simd>(vector: S::f32s, to: *mut f32) {
+    // SAFETY: the caller's promise.
+    vector.store_slice(unsafe { slice::from_raw_parts_mut(to, S::f32s::LEN) });
+}
+
+/// Clamps, in the operand order that lets a NaN through.
+#[inline(always)]
+fn clamped<S: Simd>(simd: S, vector: S::f32s, [low, high]: [f32; 2]) -> S::f32s {
+    S::f32s::splat(simd, high).min(S::f32s::splat(simd, low).max(vector))
+}

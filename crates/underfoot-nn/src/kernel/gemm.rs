@@ -1,0 +1,209 @@
+//! The matrix product behind every dense convolution, forward and backward.
+//!
+//! The left matrix is read in place through two [`Grid`]s, so image patches are never copied out. The right one is
+//! packed once. Bias, shortcut and activation are applied while the sums are still in registers.
+
+mod tile;
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::{Buffer, Cpu};
+use tile::{Strip, tile_limits};
+
+/// The floats of the left matrix that stay in the level-2 cache while the panels of the right one pass.
+const LEFT_BLOCK: usize = 64 * 1024;
+/// A right matrix of up to this many floats stays in the level-1 cache.
+const SMALL_RIGHT: usize = 6 * 1024;
+
+/// Offsets that come in lines: index `i` is at `i / len * line_step + i % len * step`.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub len: usize,
+    pub step: usize,
+    pub line_step: usize,
+}
+
+impl Grid {
+    pub(crate) fn line(len: usize, step: usize) -> Self {
+        Self { len, step, line_step: len * step }
+    }
+
+    fn offset(self, index: usize) -> usize {
+        index / self.len * self.line_step + index % self.len * self.step
+    }
+
+    fn is_ascending(self) -> bool {
+        self.line_step >= (self.len - 1) * self.step
+    }
+
+    /// The first `count` offsets as one line where they are evenly spaced, which makes for longer inner loops.
+    fn merged(self, count: usize) -> Self {
+        if self.line_step == self.len * self.step { Self::line(count, self.step) } else { self }
+    }
+}
+
+/// A matrix whose element `(i, k)` is `data[rows.offset(i) + depth.offset(k)]`.
+#[derive(Clone, Copy)]
+pub(crate) struct Left<'a> {
+    pub data: &'a [f32],
+    pub rows: Grid,
+    pub depth: Grid,
+}
+
+impl Left<'_> {
+    pub(crate) fn transposed(self) -> Self {
+        Self { data: self.data, rows: self.depth, depth: self.rows }
+    }
+}
+
+/// What is added to the product before it is clamped.
+#[derive(Clone, Copy)]
+pub(crate) enum Addend<'a> {
+    Nothing,
+    /// A matrix laid out like the output.
+    Matrix(&'a [f32]),
+    /// What the output held before.
+    Output,
+}
+
+/// Right-hand matrices of one shape, in panels a few vectors wide. Each panel starts with its row of biases.
+pub(crate) struct Packed {
+    cpu: Cpu,
+    data: Buffer,
+    depth: usize,
+    /// The columns, padded to whole vectors.
+    pitch: usize,
+    panels: Vec<Range<usize>>,
+}
+
+impl Packed {
+    pub(crate) fn zeros(cpu: Cpu, matrices: usize, depth: usize, columns: usize) -> Self {
+        let pitch = cpu.pitch(columns);
+        let vectors = pitch / cpu.lanes;
+        let count = vectors.div_ceil(tile_limits(cpu.lanes).vectors);
+        let edge = |panel: usize| panel * vectors / count * cpu.lanes;
+        let panels = (0..count).map(|panel| edge(panel)..edge(panel + 1)).collect();
+        Self { cpu, data: Buffer::zeros(matrices * (depth + 1) * pitch), depth, pitch, panels }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.data.len()
+    }
+
+    /// Replaces all with one matrix, whose rows are padded to whole vectors, and no biases.
+    pub(crate) fn replace(&mut self, matrix: &[f32]) {
+        self.depth = matrix.len() / self.pitch;
+        self.data.set_len(matrix.len() + self.pitch);
+        for panel in &self.panels {
+            self.data[panel.start * (self.depth + 1)..][..panel.len()].fill(0.0);
+        }
+        for (index, row) in matrix.chunks_exact(self.pitch).enumerate() {
+            self.set_row(0, index, row);
+        }
+    }
+
+    pub(crate) fn set_bias(&mut self, bias: &[f32]) {
+        self.scatter(0, 0, bias);
+    }
+
+    pub(crate) fn set_row(&mut self, matrix: usize, row: usize, values: &[f32]) {
+        self.scatter(matrix, row + 1, values);
+    }
+
+    fn scatter(&mut self, matrix: usize, slot: usize, values: &[f32]) {
+        let data = &mut self.data[matrix * (self.depth + 1) * self.pitch..];
+        for panel in &self.panels {
+            let part = &values[panel.start.min(values.len())..panel.end.min(values.len())];
+            data[panel.start * (self.depth + 1) + slot * panel.len()..][..part.len()].copy_from_slice(part);
+        }
+    }
+
+    /// Writes `clamp(left[rows] * self[matrix] + bias + addend)` to `output`, a padded row at a time.
+    pub(crate) fn multiply(
+        &self,
+        matrix: usize,
+        left: Left<'_>,
+        rows: Range<usize>,
+        addend: Addend<'_>,
+        clamp: [f32; 2],
+        output: &mut [f32],
+    ) {
+        let (row_grid, depth) = (left.rows.merged(rows.end), left.depth.merged(self.depth));
+        assert!(!rows.is_empty() && row_grid.is_ascending() && depth.is_ascending());
+        assert!(self.depth.is_multiple_of(depth.len));
+        assert!(row_grid.offset(rows.end - 1) + depth.offset(self.depth - 1) < left.data.len());
+        let output = output[..rows.len() * self.pitch].as_mut_ptr();
+        let addend = match addend {
+            Addend::Nothing => None,
+            Addend::Matrix(matrix) => Some(matrix[..rows.len() * self.pitch].as_ptr()),
+            Addend::Output => Some(output.cast_const()),
+        };
+        let matrix_len = (self.depth + 1) * self.pitch;
+        let right = &self.data[matrix * matrix_len..][..matrix_len];
+
+        let tallest = tile_limits(self.cpu.lanes).rows;
+        let is_small = self.data.len() <= SMALL_RIGHT;
+        let tiles_in_block = if is_small { 8 } else { (LEFT_BLOCK / self.depth / tallest).clamp(8, 32) };
+        let block_len = rows.len().div_ceil(rows.len().div_ceil(tiles_in_block * tallest));
+        for first in rows.clone().step_by(block_len) {
+            // Tiles of two neighbouring heights cover the block, so none is short and slow.
+            let count = block_len.min(rows.end - first);
+            let tiles = count.div_ceil(tallest);
+            let (height, taller) = (count / tiles, count % tiles);
+            for panel in &self.panels {
+                let weights = &right[panel.start * (self.depth + 1)..panel.end * (self.depth + 1)];
+                // The next panel is fetched from memory, evenly, while this one is in use.
+                let prefetch_step = if is_small { 0 } else { (size_of::<f32>() * panel.len()).div_ceil(tiles).min(64) };
+                let mut prefetch = weights.as_ptr_range().end.cast::<u8>();
+                let mut row = first;
+                for (height, tiles) in [(height + 1, taller), (height, tiles - taller)] {
+                    if tiles == 0 {
+                        continue;
+                    }
+                    let offset = (row - rows.start) * self.pitch + panel.start;
+                    let strip = Strip {
+                        left: left.data.as_ptr(),
+                        rows: row_grid,
+                        first_row: row,
+                        tiles,
+                        depth,
+                        depth_lines: self.depth / depth.len,
+                        right: weights.as_ptr(),
+                        prefetch,
+                        prefetch_step,
+                        addend: addend.map(|addend| addend.wrapping_add(offset)),
+                        output: output.wrapping_add(offset),
+                        pitch: self.pitch,
+                        clamp,
+                    };
+                    // SAFETY: the assertions bound every offset into `left`. The strip's rows and the panel's columns
+                    // lie within the output and the addend as sliced above, and `weights` is the whole panel.
+                    dispatch!(self.cpu.level, simd => unsafe { run(simd, &strip, height, panel.len()) });
+                    row += height * tiles;
+                    prefetch = prefetch.wrapping_add(tiles * self.depth * prefetch_step);
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Strip::run`].
+#[inline(always)]
+unsafe fn run<S: Simd>(simd: S, strip: &Strip, height: usize, width: usize) {
+    macro_rules! choose {
+        ($($rows:literal)*; $vectors:tt) => { $(choose!($rows, $vectors);)* };
+        ($rows:literal, [$($vectors:literal)*]) => { $(
+            if const { $rows <= tile_limits(S::f32s::LEN).rows && $vectors <= tile_limits(S::f32s::LEN).vectors }
+                && (height, width) == ($rows, $vectors * S::f32s::LEN)
+            {
+                // SAFETY: the caller's promise.
+                return unsafe { strip.run::<S, $rows, $vectors>(simd) };
+            }
+        )* };
+    }
+    choose!(1 2 3 4 5 6 7 8; [1 2 3]);
+    unreachable!("no tile has {height} rows and {width} columns");
+}

@@ -1,0 +1,117 @@
+//! The register tile of the matrix product.
+
+use fearless_simd::prelude::*;
+
+use super::Grid;
+use crate::kernel::{clamped, load, store};
+
+pub(super) struct TileLimits {
+    pub rows: usize,
+    pub vectors: usize,
+}
+
+/// The largest tile whose sums, right-hand vectors and one broadcast fit in the registers.
+pub(super) const fn tile_limits(lanes: usize) -> TileLimits {
+    let has_32_registers = lanes == 16 || cfg!(target_arch = "aarch64");
+    if has_32_registers { TileLimits { rows: 8, vectors: 3 } } else { TileLimits { rows: 6, vectors: 2 } }
+}
+
+/// Tiles of one shape, one below the other, that share a panel of the right matrix.
+pub(super) struct Strip {
+    pub left: *const f32,
+    pub rows: Grid,
+    pub first_row: usize,
+    pub tiles: usize,
+    pub depth: Grid,
+    pub depth_lines: usize,
+    pub right: *const f32,
+    /// Memory to fetch ahead, `prefetch_step` bytes for each step in depth. It need not be valid.
+    pub prefetch: *const u8,
+    pub prefetch_step: usize,
+    pub addend: Option<*const f32>,
+    pub output: *mut f32,
+    pub pitch: usize,
+    pub clamp: [f32; 2],
+}
+
+impl Strip {
+    /// # Safety
+    /// `left` must be readable at every offset of the `tiles * ROWS` rows. `right` must hold `VECTORS` vectors for
+    /// the biases and for each step in depth. `output` and `addend` must hold as many in each row, `pitch` apart.
+    // Each shape gets a function of its own: inlined together, they spill each other's registers.
+    #[inline(never)]
+    pub(super) unsafe fn run<S: Simd, const ROWS: usize, const VECTORS: usize>(&self, simd: S) {
+        simd.vectorize(
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            || unsafe { self.multiply::<S, ROWS, VECTORS>(simd) },
+        );
+    }
+
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
+    unsafe fn multiply<S: Simd, const ROWS: usize, const VECTORS: usize>(&self, simd: S) {
+        let lanes = S::f32s::LEN;
+        let zero = S::f32s::splat(simd, 0.0);
+        let (mut line, mut column) = (self.first_row / self.rows.len, self.first_row % self.rows.len);
+        let mut ahead = self.prefetch;
+        for tile in 0..self.tiles {
+            let mut rows = [self.left; ROWS];
+            for row in &mut rows {
+                *row = row.wrapping_add(line * self.rows.line_step + column * self.rows.step);
+                (line, column) = if column + 1 == self.rows.len { (line + 1, 0) } else { (line, column + 1) };
+            }
+            // SAFETY: these are exactly the accesses that `run` lists.
+            unsafe {
+                let mut right = self.right;
+                let mut weights = [zero; VECTORS];
+                for vector in 0..VECTORS {
+                    weights[vector] = load(simd, right.add(vector * lanes));
+                }
+                let mut sums = [weights; ROWS];
+                for depth_line in 0..self.depth_lines {
+                    let mut offset = depth_line * self.depth.line_step;
+                    for _ in 0..self.depth.len {
+                        right = right.add(VECTORS * lanes);
+                        for vector in 0..VECTORS {
+                            weights[vector] = load(simd, right.add(vector * lanes));
+                        }
+                        prefetch(ahead);
+                        ahead = ahead.wrapping_add(self.prefetch_step);
+                        for row in 0..ROWS {
+                            let value = S::f32s::splat(simd, *rows[row].add(offset));
+                            for vector in 0..VECTORS {
+                                sums[row][vector] = value.mul_add(weights[vector], sums[row][vector]);
+                            }
+                        }
+                        offset += self.depth.step;
+                    }
+                }
+                let (pitch, clamp, first) = (self.pitch, self.clamp, tile * ROWS * self.pitch);
+                if let Some(addend) = self.addend {
+                    for row in 0..ROWS {
+                        for vector in 0..VECTORS {
+                            sums[row][vector] += load(simd, addend.add(first + row * pitch + vector * lanes));
+                        }
+                    }
+                }
+                let output = self.output.add(first);
+                for row in 0..ROWS {
+                    for vector in 0..VECTORS {
+                        store::<S>(clamped(simd, sums[row][vector], clamp), output.add(row * pitch + vector * lanes));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Asks for a line in the level-2 cache. Stable Rust offers this on x86 only.
+#[inline(always)]
+fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}

@@ -1,0 +1,96 @@
+//! Moving pixels between layouts, and element-wise arithmetic.
+
+use fearless_simd::dispatch;
+
+use super::{Cpu, Shape};
+
+/// Copies the first `channels` of each pixel, between maps of the given pitches.
+pub(crate) fn copy_channels(from: &[f32], from_pitch: usize, to: &mut [f32], to_pitch: usize, channels: usize) {
+    if from_pitch == channels && to_pitch == channels {
+        let len = from.len().min(to.len());
+        return to[..len].copy_from_slice(&from[..len]);
+    }
+    for (to, from) in to.chunks_mut(to_pitch).zip(from.chunks(from_pitch)) {
+        to[..channels].copy_from_slice(&from[..channels]);
+    }
+}
+
+/// Zeroes the padding of each pixel.
+pub(crate) fn clear_padding(shape: Shape, map: &mut [f32]) {
+    if shape.pitch > shape.channels {
+        map.chunks_exact_mut(shape.pitch).for_each(|pixel| pixel[shape.channels..].fill(0.0));
+    }
+}
+
+/// Puts a feature map into a larger one of zeros, with pixel `(y, x)` at `offset + spacing * (y, x)`.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub from: Shape,
+    pub to: Shape,
+    pub offset: [usize; 2],
+    pub spacing: usize,
+}
+
+impl Placement {
+    /// `None` when it would only be a copy.
+    pub(crate) fn new(from: Shape, to: Shape, offset: [usize; 2], spacing: usize) -> Option<Self> {
+        (from != to).then_some(Self { from, to, offset, spacing })
+    }
+
+    /// Fills `output` with whole rows from `first_row` on.
+    pub(crate) fn run(&self, input: &[f32], first_row: usize, output: &mut [f32]) {
+        let Self { from, to, offset, spacing } = *self;
+        for (row, output) in (first_row..).zip(output.chunks_exact_mut(to.row_len())) {
+            output.fill(0.0);
+            let source = row.checked_sub(offset[0]).filter(|row| row.is_multiple_of(spacing));
+            if let Some(source) = source.and_then(|row| input.chunks_exact(from.row_len()).nth(row / spacing)) {
+                copy_channels(
+                    source,
+                    from.pitch,
+                    &mut output[offset[1] * to.pitch..],
+                    spacing * to.pitch,
+                    from.channels,
+                );
+            }
+        }
+    }
+}
+
+/// Sets each output to `f(input)`.
+#[inline(always)]
+pub(crate) fn map(cpu: Cpu, input: &[f32], output: &mut [f32], f: impl Fn(f32) -> f32) {
+    update(cpu, input, output, |_, input| f(input));
+}
+
+/// Sets each output to `f(output, input)`.
+#[inline(always)]
+pub(crate) fn update(cpu: Cpu, input: &[f32], output: &mut [f32], f: impl Fn(f32, f32) -> f32) {
+    dispatch!(cpu.level, _ => for (output, &input) in output.iter_mut().zip(input) {
+        *output = f(*output, input);
+    });
+}
+
+/// Sets each output to `f(first, second)`.
+#[inline(always)]
+pub(crate) fn combine(cpu: Cpu, first: &[f32], second: &[f32], output: &mut [f32], f: impl Fn(f32, f32) -> f32) {
+    dispatch!(cpu.level, _ => for ((output, &first), &second) in output.iter_mut().zip(first).zip(second) {
+        *output = f(first, second);
+    });
+}
+
+/// `clamp(scale * input + shift)`, with a scale and a shift for each channel of the padded pixel.
+pub(crate) fn scale_channels(
+    cpu: Cpu,
+    scale: &[f32],
+    shift: &[f32],
+    clamp: [f32; 2],
+    input: &[f32],
+    output: &mut [f32],
+) {
+    let pixels = output.chunks_exact_mut(scale.len()).zip(input.chunks_exact(scale.len()));
+    dispatch!(cpu.level, _ => for (output, input) in pixels {
+        for (((output, input), scale), shift) in output.iter_mut().zip(input).zip(scale).zip(shift) {
+            *output = (scale * input + shift).clamp(clamp[0], clamp[1]);
+        }
+    });
+}

@@ -1,0 +1,103 @@
+//! An architecture with values for its parameters.
+
+mod saved;
+
+use std::fmt;
+
+use fastrand::Rng;
+
+use crate::kernel::all_finite;
+use crate::weights::initial_values;
+use crate::{Architecture, Error, Layer, NodeId, Result};
+
+/// An [`Architecture`] with values for its parameters. It is checked when it is made and when it is deserialised.
+#[derive(Clone, PartialEq)]
+pub struct Network {
+    pub(crate) architecture: Architecture,
+    /// One entry for each node.
+    pub(crate) values: Vec<Vec<f32>>,
+}
+
+impl Network {
+    pub(crate) fn new(architecture: Architecture, values: Vec<Vec<f32>>) -> Result<Self> {
+        for (node, values) in architecture.nodes.iter().zip(&values) {
+            let reason = if values.len() != node.value_count() {
+                format!("it should have {} parameters, but has {}", node.value_count(), values.len())
+            } else if !all_finite(values) {
+                "a parameter is not finite".to_owned()
+            } else if values[values.len() - node.statistic_count() / 2..].iter().any(|&variance| variance < 0.0) {
+                "a variance is negative".to_owned()
+            } else {
+                continue;
+            };
+            return Err(Error::invalid_layer(&node.name, reason));
+        }
+        Ok(Self { architecture, values })
+    }
+
+    /// The channels of the input.
+    pub fn input_channels(&self) -> usize {
+        self.channels_of(NodeId(0))
+    }
+
+    /// The channels of the output.
+    pub fn output_channels(&self) -> usize {
+        self.channels_of(self.architecture.output())
+    }
+
+    /// The channels that the named layer or module gives.
+    pub fn channels(&self, name: &str) -> Result<usize> {
+        Ok(self.channels_of(NodeId(self.architecture.last_of(name)?)))
+    }
+
+    fn channels_of(&self, node: NodeId) -> usize {
+        self.architecture.nodes[node.0].channels
+    }
+
+    /// The number of parameters, batch-norm statistics included, as Keras counts them.
+    pub fn parameter_count(&self) -> usize {
+        self.values.iter().map(Vec::len).sum()
+    }
+
+    /// Drops every layer after the one named.
+    pub fn cut(mut self, name: &str) -> Result<Self> {
+        self.architecture = self.architecture.cut(name)?;
+        self.values.truncate(self.architecture.nodes.len());
+        Ok(self)
+    }
+
+    /// Adds a layer on the output. Its weights are Glorot's uniform, as in Keras, and its biases are zero.
+    pub fn append(mut self, name: &str, layer: Layer, seed: u64) -> Result<Self> {
+        let NodeId(added) = self.architecture.push(name, layer, &[self.architecture.output()])?;
+        // Layers that are given the same seed still get different weights.
+        let mut rng = Rng::with_seed(Rng::with_seed(seed).u64(..) ^ added as u64);
+        self.values.push(initial_values(&self.architecture.nodes[added], |fan_in, fan_out| fan_in + fan_out, &mut rng));
+        Ok(self)
+    }
+
+    /// The network whose output is, for each of the `taps` in turn, the mean of each of its channels and then the
+    /// population deviation of each. Layers after the last tap are dropped.
+    pub fn statistics_of(mut self, taps: &[impl AsRef<str>]) -> Result<Self> {
+        let nodes = taps.iter().map(|tap| self.architecture.last_of(tap.as_ref())).collect::<Result<Vec<_>>>()?;
+        let kept = nodes.iter().max().ok_or(Error::Empty("tap"))? + 1;
+        self.architecture.nodes.truncate(kept);
+        self.values.truncate(kept);
+        let mut statistics = Vec::new();
+        for (position, &node) in nodes.iter().enumerate() {
+            let name = format!("statistics.{position}");
+            statistics.push(self.architecture.push(&name, Layer::MeanAndDeviation, &[NodeId(node)])?);
+        }
+        self.architecture.push("statistics", Layer::Concat, &statistics)?;
+        self.values.resize(self.architecture.nodes.len(), Vec::new());
+        Ok(self)
+    }
+}
+
+impl fmt::Debug for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Network")
+            .field("layers", &self.values.len())
+            .field("parameters", &self.parameter_count())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,164 @@
+//! Inference.
+
+mod compile;
+pub(crate) mod fuse;
+mod step;
+
+use std::{fmt, mem};
+
+use rayon::prelude::*;
+
+use crate::error::check_length;
+use crate::kernel::{Buffer, Cpu, Shape, all_finite, pixels};
+use crate::{Error, Network, Result, Size};
+use step::Step;
+
+/// Where a feature map is kept.
+#[derive(Clone, Copy)]
+struct Slot {
+    buffer: usize,
+    shape: Shape,
+}
+
+/// A network made ready to run at one input size: layers fused, kernels chosen and weights packed for this CPU.
+///
+/// A plan never changes, so threads can share it, each with its own [`Scratch`].
+pub struct Plan {
+    cpu: Cpu,
+    steps: Vec<Step>,
+    buffer_lens: Vec<usize>,
+    input: Slot,
+    outputs: Vec<Slot>,
+}
+
+/// The memory in which a [`Plan`] runs. Reused, it makes [`Plan::run`] free of allocation.
+///
+/// It grows to fit whichever plan it is given to. The default is empty, and runs on the calling thread.
+#[derive(Default)]
+pub struct Scratch {
+    buffers: Vec<Buffer>,
+    /// One for each thread.
+    workspaces: Vec<Buffer>,
+    output: Vec<f32>,
+}
+
+impl Plan {
+    /// Plans the network's output for inputs of `size`.
+    pub fn new(network: &Network, size: Size) -> Result<Self> {
+        Self::for_nodes(Cpu::detect(), network, size, &[network.architecture.output().0])
+    }
+
+    /// Plans the outputs of the named layers or modules, one after another. Only the layers that they need will run.
+    pub fn with_outputs(network: &Network, size: Size, names: &[impl AsRef<str>]) -> Result<Self> {
+        let nodes = names.iter().map(|name| network.architecture.last_of(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        Self::for_nodes(Cpu::detect(), network, size, &nodes)
+    }
+
+    pub(crate) fn for_nodes(cpu: Cpu, network: &Network, size: Size, outputs: &[usize]) -> Result<Self> {
+        compile::compile(cpu, network, size, outputs)
+    }
+
+    /// The number of values in an input.
+    pub fn input_len(&self) -> usize {
+        self.input.shape.dense().len()
+    }
+
+    /// The number of values in all the outputs.
+    pub fn output_len(&self) -> usize {
+        self.outputs.iter().map(|output| output.shape.dense().len()).sum()
+    }
+
+    /// The size and the channels of each output.
+    pub fn output_shapes(&self) -> impl Iterator<Item = (Size, usize)> {
+        self.outputs.iter().map(|output| (output.shape.size, output.shape.channels))
+    }
+
+    /// Scratch for running on the calling thread.
+    pub fn scratch(&self) -> Scratch {
+        self.scratch_for_threads(1)
+    }
+
+    /// Scratch that shares each image between up to `threads` threads of the current rayon pool.
+    ///
+    /// The output is the same, bit for bit, on any number. For many images, one image a thread is faster.
+    pub fn scratch_for_threads(&self, threads: usize) -> Scratch {
+        let mut scratch = Scratch::default();
+        // No band is thinner than a row.
+        scratch.workspaces.resize_with(threads.min(self.input.shape.size.height), Buffer::default);
+        self.fit(&mut scratch);
+        scratch
+    }
+
+    /// Runs one input, in height, width, channel order, and returns the outputs in the same order.
+    ///
+    /// An input of the wrong length is an error, and so is a value in the input or the output that is not finite.
+    pub fn run<'a>(&self, input: &[f32], scratch: &'a mut Scratch) -> Result<&'a [f32]> {
+        check_length("the input", self.input_len(), input.len())?;
+        if !all_finite(input) {
+            return Err(Error::NotFinite("the input"));
+        }
+        self.fit(scratch);
+        let Slot { buffer, shape } = self.input;
+        let first = &mut scratch.buffers[buffer][..shape.len()];
+        pixels::copy_channels(input, shape.channels, first, shape.pitch, shape.channels);
+        pixels::clear_padding(shape, first);
+
+        if scratch.workspaces.len() == 1 {
+            self.run_steps(scratch);
+        } else {
+            // Entering the pool once, and not for each step, keeps its threads awake.
+            rayon::scope(|_| self.run_steps(scratch));
+        }
+
+        let mut start = 0;
+        for &Slot { buffer, shape } in &self.outputs {
+            let to = &mut scratch.output[start..][..shape.dense().len()];
+            pixels::copy_channels(&scratch.buffers[buffer], shape.pitch, to, shape.channels, shape.channels);
+            start += to.len();
+        }
+        if all_finite(&scratch.output) { Ok(&scratch.output) } else { Err(Error::NotFinite("the network's output")) }
+    }
+
+    fn fit(&self, scratch: &mut Scratch) {
+        scratch.buffers.resize_with(self.buffer_lens.len().max(scratch.buffers.len()), Buffer::default);
+        scratch.buffers.iter_mut().zip(&self.buffer_lens).for_each(|(buffer, &len)| buffer.set_len(len));
+        let workspace_len = self.steps.iter().map(Step::workspace_len).max().unwrap_or(0);
+        scratch.workspaces.resize_with(scratch.workspaces.len().max(1), Buffer::default);
+        scratch.workspaces.iter_mut().for_each(|workspace| workspace.set_len(workspace_len));
+        scratch.output.resize(self.output_len(), 0.0);
+    }
+
+    fn run_steps(&self, Scratch { buffers, workspaces, .. }: &mut Scratch) {
+        for step in &self.steps {
+            let mut buffer = mem::take(&mut buffers[step.output]);
+            let output = &mut buffer[..step.shape.len()];
+            let input = |position: usize| &buffers[step.inputs[position]][..];
+            let height = step.shape.size.height;
+            let band = height.div_ceil(workspaces.len()).next_multiple_of(step.row_multiple());
+            if band >= height {
+                step.run(self.cpu, input, 0, output, &mut workspaces[0]);
+            } else {
+                let bands = output.par_chunks_mut(band * step.shape.row_len()).zip(&mut *workspaces).enumerate();
+                bands.for_each(|(index, (output, workspace))| {
+                    step.run(self.cpu, input, index * band, output, workspace)
+                });
+            }
+            buffers[step.output] = buffer;
+        }
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plan")
+            .field("size", &self.input.shape.size)
+            .field("steps", &self.steps.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scratch").field("threads", &self.workspaces.len().max(1)).finish_non_exhaustive()
+    }
+}
