@@ -1,0 +1,206 @@
+mod clock;
+mod frame;
+mod framer;
+mod history;
+mod params;
+mod resampler;
+mod side;
+
+use self::clock::{Clock, Placement};
+pub use self::frame::Frame;
+use self::framer::Framer;
+use self::history::History;
+pub use self::params::ConditionerParams;
+use self::side::SideChannel;
+pub use self::side::SideSamples;
+use crate::error::{Error, require_length};
+use crate::is_reading;
+
+/// Turns time-stamped samples into evenly spaced [`Frame`]s, using no sample from a frame's future.
+/// [`ConditionerParams`] builds one, and it allocates nothing after that.
+///
+/// A sensor samples evenly however its stamps wander, so the stamps only decide which slot of an even grid a sample
+/// has. Jitter therefore changes no value, and samples at the frames' rate pass through as they are.
+///
+/// | Fault | What is done |
+/// |---|---|
+/// | Jittered, bunched or repeated stamps | The samples keep their order, one to a slot |
+/// | A clock that drifts | Frame times follow it, in whole samples |
+/// | The same row twice | The copy is dropped |
+/// | A backward stamp | The sample takes its slot if that is empty, and is dropped if not |
+/// | One wild or NaN stamp | The sample is dropped |
+/// | Missing samples or cells, up to the longest hole | A straight line bridges them |
+/// | A longer hole, or over a third of a frame missing | No frame covers it |
+/// | A clock set back over a second, or on over a year | As a gap of no length: frame times carry on |
+/// | Samples over 15% faster or slower than stated | No frames are made |
+#[derive(Clone, Debug)]
+pub struct Conditioner {
+    clock: Clock,
+    history: History,
+    framer: Framer,
+    sides: Vec<SideChannel>,
+    /// The values last pushed. After a jump of the clock they wait here for the next stamp to confirm it.
+    last_values: Vec<f32>,
+    last_stamp: f64,
+    repairs: Repairs,
+}
+
+/// Counts of what a [`Conditioner`] has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repairs {
+    /// Samples pushed.
+    pub samples: u64,
+    /// Cells that were NaN, infinite or absurdly large.
+    pub missing_cells: u64,
+    /// Slots of the grid, outside gaps, that no sample came for.
+    pub missing_samples: u64,
+    /// Samples whose stamp was that of the one before, whether copies or not.
+    pub repeated_stamps: u64,
+    /// Samples stamped a little before an earlier one.
+    pub backward_stamps: u64,
+    /// Samples dropped for a stamp that was not finite, or was far from those on both sides.
+    pub wild_stamps: u64,
+    /// Pauses too long to bridge.
+    pub gaps: u64,
+    /// Times the clock was set.
+    pub clock_resets: u64,
+    /// Frames made.
+    pub frames: u64,
+    /// Frames not made, because too many cells were missing or the samples did not come at the stated rate.
+    pub withheld_frames: u64,
+}
+
+impl Conditioner {
+    /// Takes one sample, a value for each main channel, and calls `on_frame` for each frame that it completes.
+    /// That is at most one, unless the hop is shorter than the longest hole.
+    ///
+    /// # Errors
+    /// If the number of values is wrong, or `on_frame` fails. No stamp or value is an error.
+    #[inline]
+    pub fn push(
+        &mut self,
+        stamp: f64,
+        values: &[f32],
+        mut on_frame: impl FnMut(Frame<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.push_sample(stamp, values, &mut on_frame)
+    }
+
+    /// Takes one value of a side channel, numbered from 0 among the side channels and stamped by the same clock as the
+    /// main ones. It counts from the first main sample that is stamped no earlier.
+    pub fn push_side(&mut self, channel: usize, stamp: f64, value: f32) -> Result<(), Error> {
+        let channels = self.sides.len();
+        self.sides.get_mut(channel).ok_or(Error::NoSuchChannel { channel, channels })?.push(stamp, value);
+        Ok(())
+    }
+
+    /// Pushes a recording in order of time: `values` holds one sample after another, and `sides` each side channel.
+    pub fn push_all(
+        &mut self,
+        stamps: &[f64],
+        values: &[f32],
+        sides: &[SideSamples<'_>],
+        mut on_frame: impl FnMut(Frame<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.push_recording(stamps, values, sides, &mut on_frame)
+    }
+
+    /// What has been done so far.
+    pub fn repairs(&self) -> Repairs {
+        self.repairs
+    }
+
+    /// Seconds from the first sample to the end of the last, on the time line of the frames.
+    pub fn elapsed(&self) -> f64 {
+        self.clock.elapsed()
+    }
+
+    /// The stamp that frame times count from: the first one, until the clock is set.
+    pub fn origin(&self) -> Option<f64> {
+        self.clock.origin()
+    }
+
+    fn push_recording(
+        &mut self,
+        stamps: &[f64],
+        values: &[f32],
+        sides: &[SideSamples<'_>],
+        on_frame: OnFrame<'_>,
+    ) -> Result<(), Error> {
+        let channels = self.last_values.len();
+        require_length("values", stamps.len().saturating_mul(channels), values.len())?;
+        require_length("side channels", self.sides.len(), sides.len())?;
+        sides.iter().try_for_each(|side| require_length("side values", side.stamps.len(), side.values.len()))?;
+        let mut played = vec![0; sides.len()];
+        for (index, (&stamp, sample)) in stamps.iter().zip(values.chunks_exact(channels)).enumerate() {
+            for ((channel, side), played) in self.sides.iter_mut().zip(sides).zip(&mut played) {
+                // One wild stamp must not use up the side channel.
+                let now = stamps.get(index + 1).map_or(stamp, |&next| stamp.min(next));
+                *played = side.play(*played, now, channel);
+            }
+            self.push_sample(stamp, sample, on_frame)?;
+        }
+        Ok(())
+    }
+
+    fn push_sample(&mut self, stamp: f64, values: &[f32], on_frame: OnFrame<'_>) -> Result<(), Error> {
+        require_length("values in a sample", self.last_values.len(), values.len())?;
+        self.repairs.samples += 1;
+        let missing = values.iter().filter(|&&value| !is_reading(value)).count();
+        self.repairs.missing_cells += missing as u64;
+        if missing == values.len() {
+            // An empty row is another sensor's event, yet as the first row it is what times count from.
+            self.clock.start(stamp);
+            return Ok(());
+        }
+        if stamp == self.last_stamp {
+            self.repairs.repeated_stamps += 1;
+            if values.iter().zip(&self.last_values).all(|(a, b)| a.to_bits() == b.to_bits()) {
+                return Ok(());
+            }
+        }
+        if let Some(slot) = self.clock.confirm_jump(stamp, &mut self.repairs) {
+            self.history.restart(slot);
+            self.framer.restart(slot);
+            self.history.append(&self.last_values, true, self.last_stamp, &mut self.sides);
+        }
+        // The sample is placed even if `on_frame` fails, so that the clock and the history stay in step.
+        let mut outcome = Ok(());
+        match self.clock.place(stamp, &mut self.repairs) {
+            Placement::After { empty } => {
+                for _ in 0..empty {
+                    self.history.append_empty();
+                    outcome = outcome.and(self.emit(on_frame));
+                }
+                self.history.append(values, missing > 0, stamp, &mut self.sides);
+            }
+            Placement::Closing { back } => {
+                self.history.remove(back);
+                self.history.append(values, missing > 0, stamp, &mut self.sides);
+            }
+            Placement::Into { back } => self.history.replace(back, values),
+            Placement::Nowhere => {}
+        }
+        self.clock.note_used();
+        self.last_values.copy_from_slice(values);
+        self.last_stamp = stamp;
+        outcome.and(self.emit(on_frame))
+    }
+
+    #[inline]
+    fn emit(&mut self, on_frame: OnFrame<'_>) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        while self.history.end() >= self.framer.due() {
+            if let Some(frame) = self.framer.cut(&self.history, &self.clock) {
+                self.repairs.frames += 1;
+                outcome = outcome.and(on_frame(frame));
+            } else {
+                self.repairs.withheld_frames += 1;
+            }
+        }
+        outcome
+    }
+}
+
+type OnFrame<'a> = &'a mut dyn FnMut(Frame<'_>) -> Result<(), Error>;

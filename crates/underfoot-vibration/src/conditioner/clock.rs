@@ -1,0 +1,218 @@
+//! Gives each stamp a slot on the sensor's even grid. Lags and steps here are in sample periods.
+
+use super::Repairs;
+
+/// A stamp further back than this many seconds means that the clock was set.
+const RESET_BACK: f64 = 1.0;
+/// So does one further on than this, about a year.
+const RESET_ON: f64 = 3e7;
+/// The share of each lag by which the grid follows the stamps.
+const PHASE_GAIN: f64 = 1.0 / 16.0;
+const JITTER_GAIN: f64 = 1.0 / 64.0;
+const DRIFT_GAIN: f64 = 1.0 / 128.0;
+/// Lags up to this many times the jitter, plus half a period, are put down to it: about 3.4 standard deviations.
+const JITTER_MARGIN: f64 = 6.0;
+/// A grid that has to slip by more than this for each sample has the wrong rate.
+const MOST_DRIFT: f64 = 0.15;
+
+/// Where a sample goes. `back` counts slots back from the newest.
+pub(super) enum Placement {
+    /// At the end, after some empty slots.
+    After { empty: usize },
+    /// At the end, and an empty slot goes: no sample was lost there, the stamps were only late.
+    Closing { back: usize },
+    /// Into an empty slot.
+    Into { back: usize },
+    /// It is dropped, or it waits for the next stamp.
+    Nowhere,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Clock {
+    rate: f64,
+    longest_hole: f64,
+    /// The stamp of time zero, NaN before the first.
+    origin: f64,
+    next_slot: i64,
+    /// Whole periods by which frame times have followed a drifting clock.
+    slip: f64,
+    /// The mean lag of the stamps that is left after the slip.
+    phase: f64,
+    /// The mean amount by which a step falls short of a period. Lost samples only lengthen steps, so this is jitter.
+    jitter: f64,
+    /// The mean change of the phase for each sample.
+    drift: f64,
+    /// Samples placed, until there are enough for the gains to be constant.
+    placed: f64,
+    /// The latest time among the samples placed, and among those that the history holds.
+    latest: f64,
+    latest_used: f64,
+    /// Bit `i` is set if the slot `i` before the newest is empty and may still be closed or filled.
+    empty: u128,
+    recent: u128,
+    /// A stamp far from the grid: a jump if the next one follows on from it, and wild if not.
+    suspect: Option<f64>,
+}
+
+impl Clock {
+    /// How many slots back a placement can reach.
+    pub(super) const MEMORY: usize = u128::BITS as usize;
+
+    pub(super) fn new(rate: f64, longest_hole: usize) -> Self {
+        Self {
+            rate,
+            longest_hole: longest_hole as f64,
+            origin: f64::NAN,
+            next_slot: 0,
+            slip: 0.0,
+            phase: 0.0,
+            jitter: 0.0,
+            drift: 0.0,
+            placed: 0.0,
+            latest: f64::NEG_INFINITY,
+            latest_used: f64::NEG_INFINITY,
+            empty: 0,
+            recent: u128::MAX >> Self::MEMORY.saturating_sub(2 * longest_hole + 2),
+            suspect: None,
+        }
+    }
+
+    /// Counts time from `stamp`, if it is the first.
+    #[inline]
+    pub(super) fn start(&mut self, stamp: f64) {
+        if self.origin.is_nan() && stamp.is_finite() {
+            self.origin = stamp;
+        }
+    }
+
+    /// If `stamp` shows that the one before it began a new stretch, the slot of that one.
+    #[inline]
+    pub(super) fn confirm_jump(&mut self, stamp: f64, repairs: &mut Repairs) -> Option<i64> {
+        let suspect = self.suspect.take()?;
+        let (jump, step) = (self.lag(suspect), (stamp - suspect) * self.rate);
+        if !(step > 0.0 && step <= self.longest_hole + 1.5 && self.is_jump(self.lag(stamp))) {
+            repairs.wild_stamps += 1;
+            return None;
+        }
+        if (0.0..RESET_ON * self.rate).contains(&jump) {
+            repairs.gaps += 1;
+            self.next_slot += jump.round() as i64;
+            self.phase += jump - jump.round();
+        } else {
+            repairs.clock_resets += 1;
+            self.origin = suspect - self.elapsed();
+            self.phase = 0.0;
+        }
+        self.next_slot += 1;
+        self.empty = 0;
+        self.latest = suspect - self.origin;
+        self.latest_used = self.latest;
+        Some(self.next_slot - 1)
+    }
+
+    #[inline]
+    pub(super) fn place(&mut self, stamp: f64, repairs: &mut Repairs) -> Placement {
+        self.start(stamp);
+        let lag = self.lag(stamp);
+        if self.is_jump(lag) {
+            self.suspect = Some(stamp);
+            return Placement::Nowhere;
+        }
+        let time = stamp - self.origin;
+        let step = (time - self.latest) * self.rate;
+        if step < 0.0 {
+            repairs.backward_stamps += 1;
+            let back = (-lag - 0.5) as usize;
+            if self.tolerance() < 1.0 && back < Self::MEMORY && self.empty >> back & 1 == 1 {
+                self.empty ^= 1 << back;
+                repairs.missing_samples -= 1;
+                return Placement::Into { back };
+            }
+            if lag < -1.0 - self.tolerance() {
+                return Placement::Nowhere;
+            }
+        } else {
+            self.latest = time;
+        }
+        if lag < -0.5 && self.empty != 0 {
+            let back = self.empty.trailing_zeros() as usize;
+            self.empty &= self.empty - 1;
+            repairs.missing_samples -= 1;
+            self.follow(lag + 1.0, step);
+            return Placement::Closing { back };
+        }
+        let empty = if lag > self.tolerance() { (lag + 0.5) as usize } else { 0 };
+        if empty > 0 {
+            let run = empty.min(Self::MEMORY - 1);
+            self.empty = self.empty << run | ((1 << run) - 1);
+            repairs.missing_samples += empty as u64;
+        }
+        self.empty = self.empty << 1 & self.recent;
+        self.next_slot += empty as i64 + 1;
+        self.follow(if empty > 0 { lag - empty as f64 } else { lag }, step);
+        Placement::After { empty }
+    }
+
+    /// Notes that the history now holds every sample placed.
+    #[inline]
+    pub(super) fn note_used(&mut self) {
+        self.latest_used = self.latest;
+    }
+
+    /// The latest time among the samples in the history.
+    pub(super) fn latest_used(&self) -> f64 {
+        self.latest_used
+    }
+
+    /// Seconds to add to a slot's own time.
+    pub(super) fn slip_seconds(&self) -> f64 {
+        self.slip / self.rate
+    }
+
+    pub(super) fn keeps_rate(&self) -> bool {
+        self.drift.abs() <= MOST_DRIFT
+    }
+
+    pub(super) fn elapsed(&self) -> f64 {
+        (self.next_slot as f64 + self.slip) / self.rate
+    }
+
+    pub(super) fn origin(&self) -> Option<f64> {
+        self.origin.is_finite().then_some(self.origin)
+    }
+
+    /// How late `stamp` is for the next slot.
+    #[inline]
+    fn lag(&self, stamp: f64) -> f64 {
+        (stamp - self.origin) * self.rate - (self.next_slot as f64 + self.slip) - self.phase
+    }
+
+    #[inline]
+    fn tolerance(&self) -> f64 {
+        0.5 + JITTER_MARGIN * self.jitter
+    }
+
+    /// True for NaN too.
+    #[inline]
+    fn is_jump(&self, lag: f64) -> bool {
+        let earliest = -(RESET_BACK * self.rate).max(self.longest_hole + 1.0);
+        !(earliest - self.tolerance()..=self.longest_hole + self.tolerance()).contains(&lag)
+    }
+
+    #[inline]
+    fn follow(&mut self, lag: f64, step: f64) {
+        let (mut phase_gain, mut jitter_gain) = (PHASE_GAIN, JITTER_GAIN);
+        if self.placed * JITTER_GAIN < 1.0 {
+            // Until then a running mean is a plain one.
+            self.placed += 1.0;
+            (phase_gain, jitter_gain) = (self.placed.recip().max(PHASE_GAIN), self.placed.recip());
+        }
+        self.phase += phase_gain * lag;
+        self.drift += DRIFT_GAIN * (phase_gain * lag - self.drift);
+        self.jitter += jitter_gain * ((1.0 - step).clamp(0.0, 1.0) - self.jitter);
+        if self.phase.abs() > 0.25 + self.tolerance() {
+            self.slip += self.phase.signum();
+            self.phase -= self.phase.signum();
+        }
+    }
+}

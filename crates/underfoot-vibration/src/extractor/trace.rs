@@ -1,0 +1,186 @@
+//! One channel of the frame at hand, and its statistics.
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use super::spectrum::PowerSpectrum;
+use crate::simd::{Block, LANES, dot, load, zeros};
+use crate::{Statistic, is_reading};
+
+/// A frame whose samples span less than this is constant. Its reciprocal is still far from overflow.
+const LEAST_RANGE: f32 = 1e-30;
+const VARIANCE_FLOOR: f32 = 1e-12;
+
+#[derive(Clone)]
+pub(super) struct Trace {
+    length: usize,
+    offset: f32,
+    /// The samples, padded with the first of them.
+    raw: Vec<Block>,
+    /// The samples less their mean, over their range, so that fourth powers neither overflow nor vanish.
+    /// One more block of zeros follows, for shifted reads.
+    shape: Vec<Block>,
+    /// Empty unless a feature needs it.
+    power: Vec<Block>,
+    mean: f32,
+    min: f32,
+    max: f32,
+    /// The sums of the second, third and fourth powers of `shape`.
+    moments: [f32; 3],
+}
+
+impl Trace {
+    pub(super) fn new(length: usize, offset: f32) -> Self {
+        let (raw, shape) = (zeros(length), zeros(length + LANES));
+        Self { length, offset, raw, shape, power: Vec::new(), mean: 0.0, min: 0.0, max: 0.0, moments: [0.0; 3] }
+    }
+
+    pub(super) fn keep_power(&mut self, bins: usize) {
+        self.power = zeros(bins);
+    }
+
+    #[inline]
+    pub(super) fn load(&mut self, samples: &[f32]) {
+        if let Some(last) = self.raw.last_mut() {
+            *last = [samples[0]; LANES];
+        }
+        self.raw.as_flattened_mut()[..samples.len()].copy_from_slice(samples);
+    }
+
+    pub(super) fn samples(&self) -> &[f32] {
+        &self.raw.as_flattened()[..self.length]
+    }
+
+    pub(super) fn power(&self) -> &[Block] {
+        &self.power
+    }
+
+    /// Block `index` of the samples less the offset, with zeros for padding.
+    #[inline(always)]
+    pub(super) fn levelled<S: Simd>(&self, simd: S, mask: &[Block], index: usize) -> f32x16<S> {
+        (load(simd, &self.raw[index]) - self.offset) * load(simd, &mask[index])
+    }
+
+    /// Takes the sums that most statistics share. False if some sample is not a reading.
+    #[inline(always)]
+    pub(super) fn summarize<S: Simd>(&mut self, simd: S, mask: &[Block]) -> bool {
+        // Differences from the first sample are exactly zero in a constant frame, where a rounded mean's are not.
+        let pivot = self.raw[0][0];
+        let zero = f32x16::splat(simd, 0.0);
+        let (mut sum, mut min, mut max) = (zero, zero + pivot, zero + pivot);
+        for block in &self.raw {
+            let x = load(simd, block);
+            (sum, min, max) = (sum + (x - pivot), min.min(x), max.max(x));
+        }
+        let shift = sum.reduce_sum() / self.length as f32;
+        (self.min, self.max) = (min.reduce_min(), max.reduce_max());
+        self.mean = (pivot - self.offset) + shift;
+
+        let scale = if self.range() > LEAST_RANGE { self.range().recip() } else { 0.0 };
+        let (mut second, mut third, mut fourth) = (zero, zero, zero);
+        for ((block, mask), shape) in self.raw.iter().zip(mask).zip(&mut self.shape) {
+            let z = (load(simd, block) - pivot - shift) * (load(simd, mask) * scale);
+            z.store_array(shape);
+            let square = z * z;
+            (second, third, fourth) = (second + square, square.mul_add(z, third), square.mul_add(square, fourth));
+        }
+        self.moments = [second.reduce_sum(), third.reduce_sum(), fourth.reduce_sum()];
+        shift.is_finite() && is_reading(self.min) && is_reading(self.max)
+    }
+
+    #[inline(always)]
+    pub(super) fn update_power<S: Simd>(&mut self, simd: S, spectrum: &mut PowerSpectrum) {
+        if !self.power.is_empty() {
+            spectrum.compute(simd, &self.shape, self.range(), &mut self.power);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn statistic<S: Simd>(
+        &self,
+        simd: S,
+        statistic: Statistic,
+        mask: &[Block],
+        spectrum: &PowerSpectrum,
+    ) -> f32 {
+        let count = self.length as f32;
+        let [second, third, fourth] = self.moments;
+        match statistic {
+            Statistic::SignChanges => sign_changes(simd, &self.raw, self.offset, mask),
+            Statistic::Mean => self.mean,
+            Statistic::MeanCrossings => sign_changes(simd, &self.shape, 0.0, mask),
+            Statistic::Variance => self.variance(),
+            Statistic::Autocorrelation { lag } => {
+                let lagged = dot(simd, &self.shape, self.shape.as_flattened()[lag..].as_chunks().0);
+                ratio(lagged * count, (self.length - lag) as f32 * second)
+            }
+            Statistic::Max => self.max - self.offset,
+            Statistic::Min => self.min - self.offset,
+            Statistic::L2Norm => (count * (self.variance() + self.mean * self.mean)).sqrt(),
+            Statistic::L1Norm => self.l1_norm(simd, mask),
+            Statistic::ImpulseFactor => ratio(count * self.range(), self.l1_norm(simd, mask)),
+            Statistic::Kurtosis if second > 0.0 => count * fourth / (second * second) - 3.0,
+            Statistic::LogKurtosis if second > 0.0 => (count * fourth / (second * second)).ln(),
+            Statistic::Kurtosis => 0.0,
+            Statistic::LogKurtosis => 3.0_f32.ln(),
+            Statistic::Skewness => ratio(third * count.sqrt(), second * second.sqrt()),
+            Statistic::Deviation => self.range() * (second / count).sqrt(),
+            Statistic::LogVariance => (self.variance() + VARIANCE_FLOOR).ln(),
+            Statistic::Power => self.total_power(simd),
+            Statistic::SpectralCentroid => {
+                ratio(dot(simd, &self.power, spectrum.frequencies()), self.total_power(simd))
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn correlation<S: Simd>(&self, simd: S, other: &Self) -> f32 {
+        ratio(dot(simd, &self.shape, &other.shape), (self.moments[0] * other.moments[0]).sqrt())
+    }
+
+    #[inline(always)]
+    fn range(&self) -> f32 {
+        self.max - self.min
+    }
+
+    #[inline(always)]
+    fn variance(&self) -> f32 {
+        self.moments[0] / self.length as f32 * self.range() * self.range()
+    }
+
+    #[inline(always)]
+    fn l1_norm<S: Simd>(&self, simd: S, mask: &[Block]) -> f32 {
+        let mut sum = f32x16::splat(simd, 0.0);
+        for index in 0..mask.len() {
+            sum += self.levelled(simd, mask, index).abs();
+        }
+        sum.reduce_sum()
+    }
+
+    #[inline(always)]
+    fn total_power<S: Simd>(&self, simd: S) -> f32 {
+        let mut sum = f32x16::splat(simd, 0.0);
+        for block in &self.power {
+            sum += load(simd, block);
+        }
+        sum.reduce_sum()
+    }
+}
+
+#[inline(always)]
+fn ratio(dividend: f32, divisor: f32) -> f32 {
+    if divisor > 0.0 { dividend / divisor } else { 0.0 }
+}
+
+/// How often neighbouring samples lie on opposite sides of `level`.
+#[inline(always)]
+fn sign_changes<S: Simd>(simd: S, samples: &[Block], level: f32, mask: &[Block]) -> f32 {
+    let zero = f32x16::splat(simd, 0.0);
+    let (mut previous, mut changes) = (zero, zero);
+    for (block, mask) in samples.iter().zip(mask) {
+        let x = load(simd, block) - level;
+        changes += (x * previous.slide::<{ LANES - 1 }>(x)).simd_lt(zero).select(load(simd, mask), zero);
+        previous = x;
+    }
+    changes.reduce_sum()
+}

@@ -1,0 +1,161 @@
+use std::f64::consts::{PI, TAU};
+
+use approx::assert_abs_diff_eq;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use underfoot_vibration::{Channel, Error, Extractor, FeatureKind, FeatureSet, Framing, Statistic, Taper};
+
+const OFFSET: f32 = 9.81;
+
+fn edges() -> Vec<f64> {
+    (0..=20).map(|band| 50.0 * (f64::from(band) / 20.0).powi(2)).collect()
+}
+
+/// Every kind of feature on the first of two channels.
+pub(crate) fn everything(length: usize) -> FeatureSet {
+    use Statistic::*;
+    let lagged = Autocorrelation { lag: length / 2 };
+    let others = [L1Norm, Skewness, Deviation, LogVariance, LogKurtosis, lagged, Power, SpectralCentroid];
+    let set = FeatureSet::new([Channel::new("az").offset(OFFSET), Channel::new("wy")]).with_paper_time([0]);
+    (others.into_iter().fold(set, |set, statistic| set.with(statistic, [0])))
+        .with(FeatureKind::Correlations, [0, 1])
+        .with_paper_spectrum([0])
+        .with(FeatureKind::Magnitudes { size: Some(length + 3), step: 1 }, [0])
+        .with(FeatureKind::LogBandPowers { edges_hz: edges(), floor: 1e-6 }, [0])
+}
+
+fn extract(set: &FeatureSet, rate: f64, channels: &[&[f32]]) -> Result<Vec<f32>, Error> {
+    Extractor::new(set, Framing::new(rate, channels[0].len(), 1)?)?.extract_all(channels)
+}
+
+fn magnitudes(signal: &[f64], size: usize) -> impl Iterator<Item = f64> {
+    (0..=size / 2).map(move |bin| {
+        let part =
+            |f: fn(f64) -> f64| (0..).zip(signal).map(|(i, x)| x * f(TAU * (bin * i) as f64 / size as f64)).sum();
+        f64::hypot(part(f64::cos), part(f64::sin))
+    })
+}
+
+/// The features of `everything` at 100 Hz, straight from their definitions.
+fn plain_features(a: &[f64], other: &[f64]) -> Vec<f64> {
+    let (m, count, size) = (a.len(), a.len() as f64, a.len().next_power_of_two());
+    let mean = |x: &[f64]| x.iter().sum::<f64>() / count;
+    let dot = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
+    let [c, d] = [a, other].map(|x| x.iter().map(|value| value - mean(x)).collect::<Vec<_>>());
+    let moment = |power| c.iter().map(|x| x.powi(power)).sum::<f64>() / count;
+    let changes = |x: &[f64]| x.windows(2).filter(|pair| pair[0] * pair[1] < 0.0).count() as f64;
+    let variance = moment(2);
+    let lagged = |lag: usize| dot(&c, &c[lag..]) / ((m - lag) as f64 * variance);
+    let (max, min) = (a.iter().copied().fold(f64::MIN, f64::max), a.iter().copied().fold(f64::MAX, f64::min));
+    let (l1, kurtosis) = (a.iter().map(|x| x.abs()).sum::<f64>(), moment(4) / variance.powi(2));
+
+    let window: Vec<f64> = (0..m).map(|i| (PI * (i as f64 + 0.5) / count).sin().powi(2)).collect();
+    let tapered: Vec<f64> = c.iter().zip(&window).map(|(x, w)| x * w).collect();
+    let mut power: Vec<f64> =
+        magnitudes(&tapered, size).map(|x| 2.0 * x * x / size as f64 / dot(&window, &window)).collect();
+    power[0] /= 2.0;
+    power[size / 2] /= 2.0;
+    let (total, bin_hz) = (power.iter().sum::<f64>(), 100.0 / size as f64);
+    let hz: Vec<f64> = (0..power.len()).map(|bin| bin as f64 * bin_hz).collect();
+    let power_below = |edge: f64| {
+        let span = |hz: f64| ((hz - bin_hz / 2.0).max(0.0), (hz + bin_hz / 2.0).min(50.0));
+        let shares: Vec<f64> =
+            hz.iter().map(|&hz| span(hz)).map(|(a, b)| ((edge - a) / (b - a)).clamp(0.0, 1.0)).collect();
+        dot(&power, &shares)
+    };
+
+    let mut row = vec![changes(a), mean(a), changes(&c), variance, lagged(1), max, min, dot(a, a).sqrt()];
+    row.extend([count * (max - min) / l1, kurtosis - 3.0, l1, moment(3) / variance.powf(1.5), variance.sqrt()]);
+    row.extend([variance.ln(), kurtosis.ln(), lagged(m / 2), total, dot(&power, &hz) / total]);
+    row.push(dot(&c, &d) / (dot(&c, &c) * dot(&d, &d)).sqrt());
+    row.extend(magnitudes(a, size).step_by(2).chain(magnitudes(a, m + 3)));
+    row.extend(edges().windows(2).map(|band| (power_below(band[1]) - power_below(band[0]) + 1e-6).ln()));
+    row
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), cases: 150, ..ProptestConfig::default() })]
+
+    #[test]
+    fn features_match_their_definitions(seed: u64, length in 2..200_usize) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let [az, wy] = [9.5, 0.0].map(|level| (0..2 * length).map(|_| level + rng.f32().powi(2)).collect::<Vec<_>>());
+        let mut extractor = Extractor::new(&everything(length), Framing::new(100.0, length, length).unwrap()).unwrap();
+        let rows = extractor.extract_all(&[&az, &wy]).unwrap();
+        // The second frame shows that the first leaves nothing behind.
+        let exact = |x: &[f32], offset| x[length..].iter().map(|&x| f64::from(x) - f64::from(offset)).collect::<Vec<_>>();
+        let expected = plain_features(&exact(&az, OFFSET), &exact(&wy, 0.0));
+        prop_assert_eq!(rows.len(), 2 * expected.len());
+        for ((&got, want), name) in rows[expected.len()..].iter().zip(expected).zip(extractor.names()) {
+            prop_assert!((f64::from(got) - want).abs() < 3e-5 * (1.0 + want.abs()), "{name}: {got}, not {want}");
+        }
+    }
+
+    #[test]
+    fn readings_of_any_size_give_finite_features(seed: u64, exponent in -45..=15, length in 2..130_usize) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let samples: Vec<f32> = (0..length).map(|_| ((rng.f64() - 0.3) * 10_f64.powi(exponent)) as f32).collect();
+        let mut set = everything(length);
+        set.channels[0].offset = 0.0;
+        prop_assert!(extract(&set, 100.0, &[&samples, &samples]).unwrap().iter().all(|value| value.is_finite()));
+    }
+}
+
+#[test]
+fn a_constant_frame_has_no_shape() {
+    for level in [0.0, 0.1, OFFSET, 14.62, -3e9] {
+        let row = extract(&everything(100), 100.0, &[&[level; 100], &[level; 100]]).unwrap();
+        assert!(row.iter().all(|value| value.is_finite()));
+        assert_eq!([row[0], row[2], row[3], row[4], row[8], row[9], row[11]], [0.0; 7], "level {level}");
+        assert_eq!(row[1], level - OFFSET);
+    }
+}
+
+#[test]
+fn very_short_series_give_an_error_or_finite_features() {
+    let set = FeatureSet::new([Channel::new("az")]).with_paper_time([0]).with_paper_spectrum([0]);
+    assert_eq!(extract(&set, 100.0, &[&[]]), Err(Error::FrameTooShort { minimum: 2, actual: 0 }));
+    assert_eq!(extract(&set, 100.0, &[&[1.0]]), Err(Error::FrameTooShort { minimum: 2, actual: 1 }));
+    assert_eq!(extract(&set, 100.0, &[&[1.0, 2.0]]).unwrap()[..4], [0.0, 1.5, 1.0, 0.25]);
+    let mut extractor = Extractor::new(&set, Framing::new(100.0, 100, 50).unwrap()).unwrap();
+    assert_eq!(extractor.extract_all(&[&[1.0, 2.0]]), Err(Error::FrameTooShort { minimum: 100, actual: 2 }));
+    assert_eq!(extractor.width(), 10 + 33);
+}
+
+#[test]
+fn a_sample_that_is_not_a_reading_is_named() {
+    let set = FeatureSet::new([Channel::new("az")]).with(Statistic::Max, [0]);
+    let mut extractor = Extractor::new(&set, Framing::new(100.0, 2, 2).unwrap()).unwrap();
+    for bad in [f32::NAN, f32::INFINITY, f32::MIN] {
+        let samples = [1.0, 2.0, bad, 4.0, 5.0, 6.0, 7.0, 8.0];
+        for result in [extract(&set, 100.0, &[&samples]), extractor.extract_all(&[&samples])] {
+            assert!(matches!(result, Err(Error::BadSample { channel: 0, sample: 2, .. })), "{result:?}");
+        }
+    }
+}
+
+#[test]
+fn the_spectrum_includes_the_nyquist_bin() {
+    let set = FeatureSet::new([Channel::new("az")]).with(Statistic::SpectralCentroid, [0]).with(Statistic::Power, [0]);
+    let row = extract(&FeatureSet { taper: Taper::None, ..set }, 8.0, &[&[1.0, -1.0].repeat(4)]).unwrap();
+    assert_abs_diff_eq!(row[..], [4.0, 1.0][..], epsilon = 1e-6);
+}
+
+#[test]
+fn impossible_feature_sets_are_errors() {
+    let empty = || FeatureSet::new([Channel::new("az")]);
+    let bands = |edges_hz: &[f64], floor| FeatureKind::LogBandPowers { edges_hz: edges_hz.to_vec(), floor };
+    for set in [
+        empty(),
+        empty().with(Statistic::Mean, [1]),
+        empty().with(Statistic::Autocorrelation { lag: 100 }, [0]),
+        empty().with(FeatureKind::Magnitudes { size: Some(64), step: 1 }, [0]),
+        empty().with(FeatureKind::Magnitudes { size: None, step: 0 }, [0]),
+        empty().with(bands(&[10.0, 5.0], 1e-9), [0]),
+        empty().with(bands(&[50.0, 60.0], 1e-9), [0]),
+        empty().with(bands(&[0.0, 5.0], 0.0), [0]),
+        empty().with(FeatureKind::Correlations, vec![0; 5000]),
+    ] {
+        assert!(extract(&set, 100.0, &[&[0.0; 100]]).is_err());
+    }
+}

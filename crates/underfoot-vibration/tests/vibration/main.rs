@@ -1,0 +1,9 @@
+//! The crate as a user sees it.
+
+mod allocation;
+mod conditioner;
+mod features;
+mod rate;
+mod resampling;
+mod signals;
+mod standardizer;
