@@ -1,0 +1,137 @@
+//! The Nyström problem. With `C` the kernel between rows and landmarks, `f = Cβ + b` and the penalty is `β'Qβ`, where
+//! `Q = γ_K K_mm + γ_M C'LC`. Once `Q` is formed, only the labelled rows matter.
+
+mod cholesky;
+mod few_labels;
+mod kernel_rows;
+mod many_labels;
+mod pick;
+
+use cholesky::Cholesky;
+use kernel_rows::KernelRows;
+use many_labels::LandmarkSpace;
+pub(crate) use pick::{pick_for_labels, spread};
+use underfoot_graph::dense::Matrix;
+use underfoot_graph::{Points, Real};
+
+use crate::kernel::Basis;
+use crate::labels::Labelled;
+use crate::laplacian::Laplacian;
+use crate::params::Solver;
+use crate::{Error, Fit, Kernel, KernelFunction, LapSvm, LapSvmParams, pcg};
+
+/// The most kernel values, in bytes, that are kept rather than computed again.
+const CACHE_BYTES: usize = 160 << 20;
+
+/// The bytes in the four square matrices that a fit over this many landmarks holds.
+pub(crate) fn landmark_bytes(landmarks: usize) -> usize {
+    landmarks.saturating_mul(landmarks).saturating_mul(4 * size_of::<f64>())
+}
+
+/// Points, a kernel and a graph reduced to landmarks, ready to be fitted many times with other labels and gammas.
+///
+/// ```
+/// use underfoot_lapsvm::graph::{Graph, Normalisation, Points};
+/// use underfoot_lapsvm::{Kernel, LapSvmParams};
+///
+/// let points = Points::new(&[0.0_f32, 0.2, 0.4, 2.0, 2.2, 2.4], 1)?;
+/// let laplacian = Graph::temporal(&[3, 3], 1, 1.0)?.laplacian(Normalisation::Symmetric);
+/// let params = LapSvmParams::new(Kernel::Rbf { gamma: 1.0 });
+/// let problem = params.prepare(points, Some(&laplacian))?;
+/// for gamma_m in [0.1, 1.0, 10.0] {
+///     let fit = problem.fit(&params.clone().gamma_m(gamma_m), &[Some(1), None, None, None, None, Some(2)])?;
+///     assert!(fit.labels().eq(&[1, 1, 1, 2, 2, 2]));
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct LandmarkProblem<'a, T: Real = f32, K = Kernel> {
+    points: Points<'a, T>,
+    basis: Basis<T, K>,
+    /// The blocks of `C`, if they all fit in the cache.
+    cached: Vec<Matrix<T>>,
+    cache_bytes: usize,
+    landmark_kernel: Matrix<T>,
+    /// The Laplacian and `C'LC`.
+    graph: Option<(Laplacian<'a>, Matrix<f64>)>,
+}
+
+impl<'a, T: Real, K: KernelFunction<T>> LandmarkProblem<'a, T, K> {
+    pub(crate) fn new(
+        params: &LapSvmParams<K>,
+        points: Points<'a, T>,
+        laplacian: Option<Laplacian<'a>>,
+        landmarks: &[usize],
+    ) -> Result<Self, Error> {
+        if landmarks.iter().max().is_none_or(|&last| last >= points.len()) {
+            return Err(Error::Landmarks { rows: points.len() });
+        }
+        params.check_memory(landmarks.len(), landmark_bytes(landmarks.len()))?;
+        let basis = Basis::new(params.kernel.clone(), Points::new(&points.select(landmarks), points.dimensions())?);
+        let landmark_kernel = basis.evaluate(basis.values(), 0..basis.len());
+
+        let cache_bytes = CACHE_BYTES.min(params.memory_budget);
+        let fits = points.len().saturating_mul(basis.len() * size_of::<T>()) <= cache_bytes;
+        let cached = if fits { kernel_rows::columns(&basis, points, 0..basis.len()) } else { Vec::new() };
+        let graph = laplacian.map(|laplacian| {
+            let roughness = kernel_rows::roughness(&basis, points, &cached, &laplacian);
+            (laplacian, roughness)
+        });
+        Ok(Self { points, basis, cached, cache_bytes, landmark_kernel, graph })
+    }
+
+    /// Fits these labels. The kernel, expansion, budget and seed of `params` are ignored: they were fixed by
+    /// [`LapSvmParams::prepare`].
+    ///
+    /// # Errors
+    /// As [`LapSvmParams::fit`].
+    pub fn fit<L: Clone + Ord>(&self, params: &LapSvmParams<K>, labels: &[Option<L>]) -> Result<Fit<L, T, K>, Error> {
+        params.solver.check()?;
+        self.fit_labelled(&params.solver, Labelled::new(self.points.len(), labels, None, &params.solver)?)
+    }
+
+    /// As [`fit`](Self::fit), with a weight for each row's label.
+    ///
+    /// # Errors
+    /// As [`LapSvmParams::fit_weighted`].
+    pub fn fit_weighted<L: Clone + Ord>(
+        &self,
+        params: &LapSvmParams<K>,
+        labels: &[Option<L>],
+        weights: &[f64],
+    ) -> Result<Fit<L, T, K>, Error> {
+        params.solver.check()?;
+        self.fit_labelled(&params.solver, Labelled::new(self.points.len(), labels, Some(weights), &params.solver)?)
+    }
+
+    pub(crate) fn fit_labelled<L: Ord>(
+        &self,
+        solver: &Solver,
+        (labelled, classes): (Labelled, Vec<L>),
+    ) -> Result<Fit<L, T, K>, Error> {
+        let size = self.basis.len();
+        let graph = self.graph.as_ref().filter(|_| solver.gamma_m > 0.0);
+        let mut penalty = Matrix::zeros(size, size);
+        penalty.add_scaled(solver.gamma_k, &self.landmark_kernel);
+        if let Some((_, roughness)) = graph {
+            penalty.add_scaled(solver.gamma_m, roughness);
+        }
+        let factor = Cholesky::with_ridge(&mut penalty, T::EPSILON)?;
+
+        let rows = KernelRows::new(&self.basis, self.points, &self.cached, labelled.rows(), self.cache_bytes);
+        let solutions = if labelled.examples.len() <= size {
+            few_labels::solve(&rows.gather(0..labelled.examples.len()), &factor, &labelled, solver)?
+        } else {
+            penalty.mirror_upper();
+            pcg::solve(&LandmarkSpace { rows, penalty, labelled: &labelled, bias: solver.bias }, &labelled, solver)?
+        };
+
+        let model = LapSvm::from_solutions(self.basis.clone(), classes, solver.multiclass, &solutions, false)?;
+        let scores = if self.cached.is_empty() {
+            model.scores(self.points)
+        } else {
+            model.scorer.scores_of_kernel(&self.cached)
+        }?;
+        Ok(Fit { model, scores, unreached: graph.map(|(graph, _)| graph.unreached(&labelled)).unwrap_or_default() })
+    }
+}
