@@ -27,6 +27,8 @@ mod error;
 mod kernel;
 mod layer;
 mod network;
+#[cfg(feature = "onnx")]
+pub mod onnx;
 mod plan;
 mod train;
 mod weights;
@@ -38,3 +40,6 @@ pub use layer::{Layer, Size, Window};
 pub use network::Network;
 pub use plan::{Plan, Scratch};
 pub use train::{BatchOutcome, Normalisation, Sample, Trainer};
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,6 @@
 //! Training: the loss of a batch, and its gradients.
 
-mod convolution;
+pub(crate) mod convolution;
 mod norm;
 mod plain;
 mod suffix;

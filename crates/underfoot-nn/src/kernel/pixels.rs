@@ -43,7 +43,9 @@ impl Placement {
         for (row, output) in (first_row..).zip(output.chunks_exact_mut(to.row_len())) {
             output.fill(0.0);
             let source = row.checked_sub(offset[0]).filter(|row| row.is_multiple_of(spacing));
-            if let Some(source) = source.and_then(|row| input.chunks_exact(from.row_len()).nth(row / spacing)) {
+            if let Some(source) =
+                source.and_then(|row| input[..from.len()].chunks_exact(from.row_len()).nth(row / spacing))
+            {
                 copy_channels(
                     source,
                     from.pitch,

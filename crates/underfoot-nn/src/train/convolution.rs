@@ -48,7 +48,7 @@ impl Placed {
     }
 }
 
-pub(super) struct TrainedConv {
+pub(crate) struct TrainedConv {
     cpu: Cpu,
     forward: Conv,
     source: Placed,
@@ -60,7 +60,7 @@ pub(super) struct TrainedConv {
 }
 
 impl TrainedConv {
-    pub(super) fn new(cpu: Cpu, window: Window, input: Shape, output: Shape) -> Self {
+    pub(crate) fn new(cpu: Cpu, window: Window, input: Shape, output: Shape) -> Self {
         let forward = Conv::zeros(cpu, window, input, output, UNCLAMPED);
         let (reverse_window, spread) = reversed(window, input, output);
         let reverse = Conv::zeros(cpu, reverse_window, spread, input, UNCLAMPED);
@@ -75,7 +75,7 @@ impl TrainedConv {
         }
     }
 
-    pub(super) fn set(&mut self, parameters: &[f32], with_reverse: bool) {
+    pub(crate) fn set(&mut self, parameters: &[f32], with_reverse: bool) {
         let (inputs, outputs) = (self.forward.source.channels, self.forward.output.channels);
         let (weights, bias) = parameters.split_at(self.forward.window.taps() * inputs * outputs);
         self.forward.set(weights, bias);
@@ -90,16 +90,16 @@ impl TrainedConv {
         }
     }
 
-    pub(super) fn forward(&mut self, input: &[f32], output: &mut [f32]) {
+    pub(crate) fn forward(&mut self, input: &[f32], output: &mut [f32]) {
         convolve(&self.forward, self.source.place(input), output);
     }
 
-    pub(super) fn input_gradient(&mut self, upstream: &[f32], gradient: &mut [f32]) {
+    pub(crate) fn input_gradient(&mut self, upstream: &[f32], gradient: &mut [f32]) {
         convolve(&self.reverse, self.spread.place(upstream), gradient);
     }
 
     /// Adds the gradients of the weights and biases to `gradients`.
-    pub(super) fn add_gradients(&mut self, input: &[f32], upstream: &[f32], gradients: &mut [f32]) {
+    pub(crate) fn add_gradients(&mut self, input: &[f32], upstream: &[f32], gradients: &mut [f32]) {
         let Conv { window, source, output, .. } = self.forward;
         let images = if window == Window::POINT { GRADIENT_DEPTH.div_ceil(output.size.pixels()) } else { 1 };
         let rows = self.gradient.len() / output.pitch;
@@ -140,13 +140,13 @@ fn convolve(conv: &Conv, source: &[f32], output: &mut [f32]) {
 }
 
 /// Adds the start of each row of `matrix`, in order, to `sums`.
-pub(super) fn add_rows(cpu: Cpu, matrix: &[f32], pitch: usize, sums: &mut [f32]) {
+pub(crate) fn add_rows(cpu: Cpu, matrix: &[f32], pitch: usize, sums: &mut [f32]) {
     for row in matrix.chunks(pitch) {
         pixels::update(cpu, row, sums, |sum, value| sum + value);
     }
 }
 
-pub(super) struct TrainedDepthwise {
+pub(crate) struct TrainedDepthwise {
     cpu: Cpu,
     forward: Depthwise,
     reverse: Depthwise,
@@ -156,7 +156,7 @@ pub(super) struct TrainedDepthwise {
 }
 
 impl TrainedDepthwise {
-    pub(super) fn new(cpu: Cpu, window: Window, input: Shape, output: Shape) -> Self {
+    pub(crate) fn new(cpu: Cpu, window: Window, input: Shape, output: Shape) -> Self {
         let (reverse_window, spread) = reversed(window, input, output);
         Self {
             cpu,
@@ -167,22 +167,22 @@ impl TrainedDepthwise {
         }
     }
 
-    pub(super) fn set(&mut self, weights: &[f32]) {
+    pub(crate) fn set(&mut self, weights: &[f32]) {
         let taps = weights.chunks_exact(self.forward.input.channels);
         self.forward.set(taps.clone(), &[]);
         self.reverse.set(taps.rev(), &[]);
     }
 
-    pub(super) fn forward(&self, input: &[f32], output: &mut [f32]) {
+    pub(crate) fn forward(&self, input: &[f32], output: &mut [f32]) {
         filter(&self.forward, input, output);
     }
 
-    pub(super) fn input_gradient(&mut self, upstream: &[f32], gradient: &mut [f32]) {
+    pub(crate) fn input_gradient(&mut self, upstream: &[f32], gradient: &mut [f32]) {
         filter(&self.reverse, self.spread.place(upstream), gradient);
     }
 
     /// Adds the gradient of the weights to `gradients`.
-    pub(super) fn add_gradients(&mut self, input: &[f32], upstream: &[f32], gradients: &mut [f32]) {
+    pub(crate) fn add_gradients(&mut self, input: &[f32], upstream: &[f32], gradients: &mut [f32]) {
         let conv = &self.forward;
         let len = conv.window.taps() * conv.input.pitch;
         self.partial.set_len(input.len() / conv.input.len() * len);
