@@ -1,5 +1,8 @@
 //! What the benchmarks share. `peers/harness.py` describes how the programs in `src/bin` are run.
 
+#[cfg(feature = "nn")]
+pub mod nn;
+
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
