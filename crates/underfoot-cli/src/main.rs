@@ -1,6 +1,8 @@
 //! The `underfoot` command line. Data goes to stdout, progress and notes to stderr.
 //! Exit 1 is bad input, and 2 is bad usage.
 
+#[cfg(feature = "terrain")]
+mod log;
 mod output;
 
 use std::process::ExitCode;
@@ -17,8 +19,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    // log
-
+    /// Looks into recorded logs
+    #[cfg(feature = "terrain")]
+    #[command(subcommand)]
+    Log(log::Command),
     // terrain
 
     // surface
@@ -26,8 +30,8 @@ enum Command {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        // log
-
+        #[cfg(feature = "terrain")]
+        Command::Log(command) => log::run(command),
         // terrain
 
         // surface

@@ -1,0 +1,164 @@
+use std::path::{Path, PathBuf};
+
+use underfoot_terrain::{DriveError, LabelsError, Series};
+
+/// A file that cannot be read, and why.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct LogError {
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: Problem,
+}
+
+impl Problem {
+    /// Refuses to let a series grow past its limits.
+    pub(crate) fn check_size(samples: usize, channels: usize) -> Result<(), Self> {
+        let limits = [(samples, Series::MAX_SAMPLES, "samples"), (channels, Series::MAX_CHANNELS, "channels")];
+        let passed = limits.into_iter().find(|(count, limit, _)| count > limit);
+        passed.map_or(Ok(()), |(_, limit, unit)| Err(Self::TooLarge { what: "the log", limit, unit }))
+    }
+
+    pub(crate) fn at(self, path: &Path) -> LogError {
+        LogError { path: path.into(), problem: self }
+    }
+}
+
+/// What is wrong with a log or a label file. Messages name options as the command line spells them, and
+/// [`ReadOptions`](crate::ReadOptions) has a field for each.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// The file cannot be opened or read.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The file is of a kind that is not read.
+    #[error("this is neither delimited text nor a ROS bag; unpack an archive, or save a spreadsheet as CSV")]
+    UnknownFormat,
+    /// There is no data.
+    #[error("it holds no samples")]
+    NoSamples,
+    /// A log, a line or a message is larger than its limit.
+    #[error("{what} is larger than the limit of {limit} {unit}")]
+    TooLarge {
+        /// What is too large.
+        what: &'static str,
+        /// Its limit.
+        limit: usize,
+        /// What the limit counts.
+        unit: &'static str,
+    },
+    /// Too many rows of a log, or any row of a label file, cannot be read.
+    #[error("{first}{}", if *rows > 1 { format!(" ({rows} rows cannot be read)") } else { String::new() })]
+    BadRows {
+        /// How many.
+        rows: usize,
+        /// The first of them.
+        first: BadRow,
+    },
+    /// No column looks like an acceleration.
+    #[error("no column holds accelerations; name them with --accel X,Y,Z. The columns are {}", list(.0))]
+    NoAccelerometer(Vec<String>),
+    /// Several things could be what is wanted.
+    #[error("it holds several {what}: {}; pick one with {option}", list(choices))]
+    Ambiguous {
+        /// What there are several of.
+        what: &'static str,
+        /// The candidates.
+        choices: Vec<String>,
+        /// The option that picks one.
+        option: &'static str,
+    },
+    /// An option, or a model, names something that is not there.
+    #[error("it has no {what} {name:?}; it has {}", list(choices))]
+    NotFound {
+        /// What was looked for.
+        what: &'static str,
+        /// Its name.
+        name: String,
+        /// What there is instead.
+        choices: Vec<String>,
+    },
+    /// An option's value cannot be used.
+    #[error("{option} needs {needs}")]
+    BadOption {
+        /// The option.
+        option: &'static str,
+        /// What it takes.
+        needs: &'static str,
+    },
+    /// Nothing says when the samples were taken.
+    #[error("no column holds a time that advances; name one with --time, or give the sample rate with --rate")]
+    NoClock,
+    /// The time column's unit is unclear.
+    #[error(
+        "the unit of {column:?}, which steps by {step}, is unclear; give it with --time-unit, or the sample rate with --rate"
+    )]
+    UnclearTimeUnit {
+        /// The column.
+        column: String,
+        /// Its usual step.
+        step: f64,
+    },
+    /// Gravity has a size that fits no unit.
+    #[error(
+        "gravity reads {0:.4}, which is neither m/s^2, g nor mg; give the unit, or the m/s^2 that one count is worth, with --accel-unit"
+    )]
+    UnclearAccelUnit(f64),
+    /// The angular rates are too large for the unit that the start of the log suggests.
+    #[error(
+        "the angular rates reach {reach:.0}, too much for {unit}; give their unit, or the rad/s that one count is worth, with --gyro-unit"
+    )]
+    UnclearGyroUnit {
+        /// What one sample in fifty exceeds.
+        reach: f64,
+        /// The unit that it does not fit.
+        unit: crate::GyroUnit,
+    },
+    /// A second file does not overlap the log in time.
+    #[error(
+        "its stamps run from {first:.1} s to {last:.1} s on the log's clock, outside the log; both must use one clock"
+    )]
+    OtherClock {
+        /// Its first time.
+        first: f64,
+        /// Its last time.
+        last: f64,
+    },
+    /// A label file lacks a column.
+    #[error("no header row names {0}; a label file starts with start,end,label")]
+    LabelHeader(&'static str),
+    /// The labels do not fit their drives.
+    #[error(transparent)]
+    Labels(#[from] LabelsError),
+    /// The channels do not make a drive.
+    #[error(transparent)]
+    Drive(#[from] DriveError),
+}
+
+/// A row of a text file that cannot be read. Lines count from 1.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {reason}")]
+pub struct BadRow {
+    /// Its line in the file.
+    pub line: usize,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// Names for a message, quoted, and cut short if they are many.
+pub(crate) fn list(names: &[String]) -> String {
+    const SHOWN: usize = 24;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quote(name.as_bytes())).collect();
+    match names.len() {
+        0 => "none".into(),
+        count if count > SHOWN => format!("{} and {} more", shown.join(", "), count - SHOWN),
+        _ => shown.join(", "),
+    }
+}
+
+/// The start of a cell, quoted for a message.
+pub(crate) fn quote(cell: &[u8]) -> String {
+    format!("{:?}", String::from_utf8_lossy(&cell[..cell.len().min(100)]))
+}

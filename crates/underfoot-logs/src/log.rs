@@ -1,0 +1,153 @@
+//! From a path to a drive: picks the reader, joins second files, and keeps the channels that were asked for.
+
+use std::fmt;
+use std::fs::File;
+use std::path::Path;
+
+use underfoot_terrain::{Drive, IMU_CHANNELS, Series};
+
+use crate::recording::{Recording, Request, Track};
+use crate::{LogError, Note, Problem, ReadOptions, sensor, text};
+
+/// A drive, and how it was read.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Log {
+    /// The samples, in SI units and the sensor's frame. Its name is the log's path.
+    pub drive: Drive,
+    /// The kind of file.
+    pub format: Format,
+    /// Where the times come from, in words.
+    pub clock: String,
+    /// The stamp of the drive's time 0, in nanoseconds on the log's clock, which is often Unix time.
+    pub start_ns: i128,
+    /// Where each channel comes from.
+    pub sources: Vec<Source>,
+    /// The other columns or fields, which [`ReadOptions::channels`] can name.
+    pub other_channels: Vec<String>,
+    /// What was left out, corrected or assumed.
+    pub notes: Vec<Note>,
+}
+
+/// A kind of log file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// CSV and its kin.
+    Text,
+    /// A bag in MCAP files.
+    Mcap,
+    /// A ROS 2 bag in SQLite files.
+    Sqlite,
+    /// A ROS 1 bag.
+    Ros1,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Text => "delimited text",
+            Self::Mcap => "MCAP bag",
+            Self::Sqlite => "ROS 2 SQLite bag",
+            Self::Ros1 => "ROS 1 bag",
+        })
+    }
+}
+
+/// Where a channel of a drive comes from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// The channel's name in the drive.
+    pub channel: String,
+    /// The column or the topic's field.
+    pub name: String,
+    /// The unit that it was converted from. Only the IMU's channels are converted.
+    pub unit: Option<String>,
+}
+
+impl Source {
+    pub(crate) fn new(channel: &str, name: &str) -> Self {
+        Self { channel: channel.into(), name: name.into(), unit: None }
+    }
+}
+
+/// Reads a log with the default [`ReadOptions`].
+pub fn read(path: impl AsRef<Path>) -> Result<Log, LogError> {
+    ReadOptions::default().read(path)
+}
+
+impl ReadOptions {
+    /// Reads a text file, a bag file or a bag's folder. The kind is told by the content, not by the name.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Log, LogError> {
+        self.read_path(path.as_ref())
+    }
+
+    fn read_path(&self, path: &Path) -> Result<Log, LogError> {
+        self.check().map_err(|problem| problem.at(path))?;
+        let request = Request { options: self, extras: self.extras().collect(), main: None };
+        let mut main = read_file(path, &request).map_err(|problem| problem.at(path))?;
+        for second in &self.with {
+            self.join(second, &mut main).map_err(|problem| problem.at(second))?;
+        }
+        self.finish(path, main).map_err(|problem| problem.at(path))
+    }
+
+    fn join(&self, path: &Path, main: &mut Recording) -> Result<(), Problem> {
+        let extras = self.extras().filter(|extra| !main.has(extra.channel)).collect();
+        let second = read_file(path, &Request { options: self, extras, main: Some(main) })?;
+        if second.tracks.is_empty() && self.channels.is_empty() {
+            return Err(Problem::NoSamples);
+        }
+        let end = main.tracks[0].times.iter().copied().fold(0.0, f64::max);
+        for times in second.tracks.iter().map(|track| &track.times) {
+            if !times.iter().any(|time| (0.0..=end).contains(time)) {
+                return Err(Problem::OtherClock { first: times[0], last: times[times.len() - 1] });
+            }
+        }
+        main.stated.gyro = main.stated.gyro.or(second.stated.gyro);
+        main.tracks.extend(second.tracks);
+        main.offered.extend(second.offered);
+        main.notes.extend(second.notes);
+        Ok(())
+    }
+
+    fn finish(&self, path: &Path, mut recording: Recording) -> Result<Log, Problem> {
+        let imu_channels = self.channels.iter().filter(|name| IMU_CHANNELS.contains(&name.as_str()));
+        let mut wanted =
+            imu_channels.map(|name| (&**name, &**name)).chain(self.extras().map(|e| (e.channel, e.source)));
+        if let Some((_, source)) = wanted.find(|(channel, _)| !recording.has(channel)) {
+            let imu = IMU_CHANNELS.into_iter().filter(|channel| recording.has(channel)).map(String::from);
+            let choices = imu.chain(recording.offered.iter().cloned()).collect();
+            return Err(Problem::NotFound { what: "channel", name: source.into(), choices });
+        }
+        for sensor in [sensor::ACCEL, sensor::GYRO] {
+            let missing: Vec<_> = sensor.iter().filter(|channel| !recording.has(channel)).collect();
+            if let [channel] = missing[..] {
+                recording.notes.push(Note::MissingAxis(channel));
+            }
+        }
+        recording.join_gyro()?;
+        let (up, gravity_included) = sensor::settle(&mut recording, self)?;
+
+        let Recording { format, clock, start_ns, mut tracks, offered, notes, .. } = recording;
+        tracks.iter_mut().for_each(|track| track.retain(|channel| self.keeps(channel)));
+        let sources = tracks.iter().flat_map(|track| track.sources.clone()).collect();
+        let mut tracks = tracks.into_iter();
+        let imu = series(tracks.next().unwrap_or_default())?;
+        let mut drive = Drive::new(path.to_string_lossy(), imu).with_up(up).with_gravity_included(gravity_included);
+        for track in tracks.filter(|track| !track.sources.is_empty()) {
+            drive = drive.with_extra(series(track)?)?;
+        }
+        Ok(Log { drive, format, clock, start_ns, sources, other_channels: offered, notes })
+    }
+}
+
+fn read_file(path: &Path, request: &Request<'_>) -> Result<Recording, Problem> {
+    text::read(File::open(path)?, path, request)
+}
+
+fn series(track: Track) -> Result<Series, Problem> {
+    let rate_hz = track.rate()?;
+    Ok(Series::new(track.sources.into_iter().map(|source| source.channel), track.times, track.values, rate_hz)?)
+}

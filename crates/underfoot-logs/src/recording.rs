@@ -1,0 +1,158 @@
+//! What the readers of all formats hand over: samples in the units that they were recorded in.
+
+use crate::options::Extra;
+use crate::sensor::GYRO;
+use crate::{AccelUnit, Format, GyroUnit, HEAD, Note, Problem, ReadOptions, Source, TimeUnit};
+
+/// What to read from one file.
+pub(crate) struct Request<'a> {
+    pub(crate) options: &'a ReadOptions,
+    /// The extra channels that are still to be found. A file gives those that it has.
+    pub(crate) extras: Vec<Extra<'a>>,
+    /// For a second file, what the log itself gave.
+    pub(crate) main: Option<&'a Recording>,
+}
+
+impl Request<'_> {
+    /// Whether a file should give every channel that it has.
+    pub(crate) fn wants_everything(&self) -> bool {
+        self.main.is_some() && self.options.channels.is_empty()
+    }
+}
+
+pub(crate) struct Recording {
+    pub(crate) format: Format,
+    /// Where the times come from, in words.
+    pub(crate) clock: String,
+    /// The stamp of time 0.
+    pub(crate) start_ns: i128,
+    pub(crate) time_unit: Option<TimeUnit>,
+    /// In the log itself, the first holds the accelerations.
+    pub(crate) tracks: Vec<Track>,
+    pub(crate) stated: Stated,
+    /// The names that could be asked for as extra channels.
+    pub(crate) offered: Vec<String>,
+    pub(crate) notes: Vec<Note>,
+}
+
+impl Recording {
+    pub(crate) fn has(&self, channel: &str) -> bool {
+        self.tracks.iter().any(|track| track.column(channel).is_some())
+    }
+
+    /// Where the gyroscope has stamps of its own, gives each acceleration the reading of its own time, or else the
+    /// last one before it.
+    pub(crate) fn join_gyro(&mut self) -> Result<(), Problem> {
+        let is_gyro = |track: &Track| GYRO.contains(&track.sources[0].channel.as_str());
+        let Some(gyro) = self.tracks.iter().position(is_gyro).map(|place| self.tracks.remove(place)) else {
+            return Ok(());
+        };
+        let imu = &mut self.tracks[0];
+        let (slack, oldest) = (0.5 / imu.rate()?.max(gyro.rate()?), 3.0 / gyro.rate()?);
+        let mut readings: Vec<(f64, &[f32])> = gyro.times.iter().copied().zip(gyro.rows()).collect();
+        readings.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let none = vec![f32::NAN; gyro.sources.len()];
+        let mut values = Vec::with_capacity(imu.values.len() + imu.times.len() * none.len());
+        for (time, row) in imu.times.iter().zip(imu.rows()) {
+            let earlier = &readings[..readings.partition_point(|reading| reading.0 <= time + slack)];
+            values.extend_from_slice(row);
+            values.extend_from_slice(earlier.last().filter(|last| time - last.0 < oldest).map_or(&none, |last| last.1));
+        }
+        imu.values = values;
+        imu.sources.extend(gyro.sources);
+        Ok(())
+    }
+}
+
+/// The units that a header or a message type claims.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Stated {
+    pub(crate) accel: Option<AccelUnit>,
+    pub(crate) gyro: Option<GyroUnit>,
+}
+
+/// Channels that share their stamps.
+#[derive(Debug, Default)]
+pub(crate) struct Track {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) times: Vec<f64>,
+    /// A row for each time, with NaN where there is no value.
+    pub(crate) values: Vec<f32>,
+    /// The rate, where it is known rather than measured.
+    pub(crate) rate_hz: Option<f64>,
+}
+
+impl Track {
+    pub(crate) fn column(&self, channel: &str) -> Option<usize> {
+        self.sources.iter().position(|source| source.channel == channel)
+    }
+
+    pub(crate) fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
+        self.values.chunks_exact(self.sources.len().max(1))
+    }
+
+    pub(crate) fn rate(&self) -> Result<f64, Problem> {
+        let head = &self.times[..self.times.len().min(HEAD)];
+        self.rate_hz.or_else(|| underfoot_vibration::estimate_rate(head).ok()).ok_or(Problem::NoClock)
+    }
+
+    /// These columns, in the rows where any of them has a value.
+    pub(crate) fn select(&self, columns: &[usize]) -> Self {
+        let sources = columns.iter().map(|&column| self.sources[column].clone()).collect();
+        let mut track = Self { sources, ..Self::default() };
+        for (&time, row) in self.times.iter().zip(self.rows()) {
+            if columns.iter().any(|&column| !row[column].is_nan()) {
+                track.times.push(time);
+                track.values.extend(columns.iter().map(|&column| row[column]));
+            }
+        }
+        track
+    }
+
+    /// Keeps the channels that `keep` accepts, in every row.
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        let kept: Vec<bool> = self.sources.iter().map(|source| keep(&source.channel)).collect();
+        if kept.contains(&false) {
+            let mut cycle = kept.iter().cycle();
+            self.values.retain(|_| cycle.next() == Some(&true));
+            self.sources.retain(|source| keep(&source.channel));
+        }
+    }
+
+    pub(crate) fn reverse(&mut self) {
+        self.times.reverse();
+        self.values.reverse();
+        self.values.chunks_exact_mut(self.sources.len()).for_each(<[f32]>::reverse);
+    }
+
+    /// Where the clock ticks so seldom that many samples share each stamp, spaces them evenly within their tick.
+    /// Returns the length of a tick.
+    pub(crate) fn spread_over_ticks(&mut self) -> Option<f64> {
+        const COARSE_S: f64 = 0.09;
+        let starts = (1..self.times.len()).filter(|&sample| self.times[sample] != self.times[sample - 1]);
+        let starts: Vec<usize> = starts.take(11).collect();
+        let mut steps: Vec<f64> = starts.iter().map(|&sample| self.times[sample] - self.times[sample - 1]).collect();
+        let tick = quantile(&mut steps, 0.5).filter(|tick| *tick > COARSE_S)?;
+        let per_tick = (starts[starts.len() - 1] - starts[0]) as f64 / (starts.len() - 1) as f64;
+        let period = Some(tick / per_tick).filter(|_| per_tick >= 2.0)?;
+        // The log starts somewhere within its first tick.
+        let mut last = self.times[starts[0]] - (starts[0] + 1) as f64 * period;
+        for time in &mut self.times {
+            last = (last + period).max(*time).min(*time + tick);
+            *time = last;
+        }
+        Some(tick)
+    }
+
+    /// Spaces the samples evenly from time 0.
+    pub(crate) fn space_evenly(&mut self, rate_hz: f64) {
+        self.times.iter_mut().enumerate().for_each(|(sample, time)| *time = sample as f64 / rate_hz);
+        self.rate_hz = Some(rate_hz);
+    }
+}
+
+/// The value that `share` of the values do not exceed.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
+    let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
+}
