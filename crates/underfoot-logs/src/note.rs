@@ -23,11 +23,11 @@ pub enum Note {
         /// What the reader met.
         reason: String,
     },
-    /// The values contradict the unit that the log states, and were read in the unit that fits them.
+    /// The values contradict the stated or usual unit, and were read in the unit that fits them.
     UnitCorrected {
         /// What the values are.
         quantity: &'static str,
-        /// The unit that the log states.
+        /// The unit that they do not fit.
         stated: String,
         /// The unit that was used.
         used: String,
@@ -52,7 +52,7 @@ impl fmt::Display for Note {
                 write!(f, "{} is cut off ({reason}); all that is whole was read", path.display())
             }
             Self::UnitCorrected { quantity, stated, used } => {
-                write!(f, "the {quantity} should be in {stated}, but the values fit only {used}, and were read as that")
+                write!(f, "the {quantity} do not fit {stated}, and were read in {used}")
             }
             Self::AccelUnitAssumed => {
                 f.write_str("the accelerations state no unit and were read as m/s^2; --accel-unit changes that")

@@ -149,11 +149,8 @@ fn gyro_unit(
     let tips_over = gravity_included && tips_more_than_gravity(track);
     if unit == GyroUnit::SI && (early > fastest || tips_over) {
         unit = GyroUnit::DEGREES;
-        notes.extend(stated.map(|stated| Note::UnitCorrected {
-            quantity: "angular rates",
-            stated: stated.to_string(),
-            used: unit.to_string(),
-        }));
+        let (quantity, stated) = ("angular rates", GyroUnit::SI.to_string());
+        notes.push(Note::UnitCorrected { quantity, stated, used: unit.to_string() });
     }
     // The rest of the log cannot change the unit, as earlier rows would then depend on later ones. It can refute it.
     let reach = reach(vectors(track, GYRO).step_by(track.times.len() / (10 * HEAD) + 1));
