@@ -6,9 +6,12 @@ use underfoot::nn::{Architecture, Backbone, Layer, Network, Normalisation, Resul
 pub const BATCH: usize = 32;
 
 /// A backbone under the paper's head, or `imagenet` (stock MobileNetV2), or `texture` (the statistics of its first 13
-/// blocks), or `conv` (one 3x3 convolution from 3 to 16 channels).
+/// blocks), or `conv` (one 3x3 convolution from 3 to 16 channels). `-int8` after a name quantises it.
 pub fn network(name: &str) -> Result<Network> {
     let mobilenet = Backbone::MobileNetV2;
+    if let Some(name) = name.strip_suffix("-int8") {
+        return network(name)?.quantise(Size::square(128), &[noise(128 * 128 * 3)]);
+    }
     match name {
         "imagenet" => Ok(mobilenet.imagenet().random(0)),
         "texture" => mobilenet.features().random(0).statistics_of(&mobilenet.blocks()[..13]),

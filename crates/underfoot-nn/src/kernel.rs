@@ -6,6 +6,7 @@
 pub(crate) mod conv;
 pub(crate) mod depthwise;
 pub(crate) mod gemm;
+pub(crate) mod integer;
 pub(crate) mod pixels;
 pub(crate) mod plain;
 pub(crate) mod pool;
@@ -22,6 +23,11 @@ use crate::Size;
 pub(crate) const UNCLAMPED: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
 /// The floats in a cache line.
 const LINE: usize = 16;
+
+/// Whether the instruction set with this many floats in a vector has 32 vector registers, and not 16.
+const fn has_32_registers(lanes: usize) -> bool {
+    lanes == 16 || cfg!(target_arch = "aarch64")
+}
 
 /// The instruction set in use.
 #[derive(Clone, Copy, Debug)]
@@ -144,6 +150,11 @@ unsafe fn load<S: Simd>(simd: S, from: *const f32) -> S::f32s {
 unsafe fn store<S: Simd>(vector: S::f32s, to: *mut f32) {
     // SAFETY: the caller's promise.
     vector.store_slice(unsafe { slice::from_raw_parts_mut(to, S::f32s::LEN) });
+}
+
+#[inline(always)]
+pub(crate) fn vector_at<S: Simd>(simd: S, values: &[f32], start: usize) -> S::f32s {
+    S::f32s::from_slice(simd, &values[start..start + S::f32s::LEN])
 }
 
 /// Clamps, in the operand order that lets a NaN through.

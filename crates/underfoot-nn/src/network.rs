@@ -1,12 +1,15 @@
 //! An architecture with values for its parameters.
 
+mod quantise;
 mod saved;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use fastrand::Rng;
 
 use crate::kernel::all_finite;
+use crate::kernel::integer::IntegerWeights;
 use crate::weights::initial_values;
 use crate::{Architecture, Error, Layer, NodeId, Result};
 
@@ -16,6 +19,8 @@ pub struct Network {
     pub(crate) architecture: Architecture,
     /// One entry for each node.
     pub(crate) values: Vec<Vec<f32>>,
+    /// The quantised nodes. Their `values` hold the same weights as floats.
+    pub(crate) integers: BTreeMap<usize, IntegerWeights>,
 }
 
 impl Network {
@@ -32,7 +37,7 @@ impl Network {
             };
             return Err(Error::invalid_layer(&node.name, reason));
         }
-        Ok(Self { architecture, values })
+        Ok(Self { architecture, values, integers: BTreeMap::new() })
     }
 
     /// The channels of the input.
@@ -61,9 +66,21 @@ impl Network {
 
     /// Drops every layer after the one named.
     pub fn cut(mut self, name: &str) -> Result<Self> {
-        self.architecture = self.architecture.cut(name)?;
-        self.values.truncate(self.architecture.nodes.len());
+        self.truncate(self.architecture.last_of(name)? + 1);
         Ok(self)
+    }
+
+    fn truncate(&mut self, nodes: usize) {
+        self.architecture.nodes.truncate(nodes);
+        self.values.truncate(nodes);
+        self.integers.retain(|&node, _| node < nodes);
+    }
+
+    /// Adds a layer that has no parameters.
+    fn push(&mut self, name: &str, layer: Layer, inputs: &[NodeId]) -> Result<NodeId> {
+        let added = self.architecture.push(name, layer, inputs)?;
+        self.values.push(Vec::new());
+        Ok(added)
     }
 
     /// Adds a layer on the output. Its weights are Glorot's uniform, as in Keras, and its biases are zero.
@@ -79,16 +96,12 @@ impl Network {
     /// population deviation of each. Layers after the last tap are dropped.
     pub fn statistics_of(mut self, taps: &[impl AsRef<str>]) -> Result<Self> {
         let nodes = taps.iter().map(|tap| self.architecture.last_of(tap.as_ref())).collect::<Result<Vec<_>>>()?;
-        let kept = nodes.iter().max().ok_or(Error::Empty("tap"))? + 1;
-        self.architecture.nodes.truncate(kept);
-        self.values.truncate(kept);
+        self.truncate(nodes.iter().max().ok_or(Error::Empty("tap"))? + 1);
         let mut statistics = Vec::new();
         for (position, &node) in nodes.iter().enumerate() {
-            let name = format!("statistics.{position}");
-            statistics.push(self.architecture.push(&name, Layer::MeanAndDeviation, &[NodeId(node)])?);
+            statistics.push(self.push(&format!("statistics.{position}"), Layer::MeanAndDeviation, &[NodeId(node)])?);
         }
-        self.architecture.push("statistics", Layer::Concat, &statistics)?;
-        self.values.resize(self.architecture.nodes.len(), Vec::new());
+        self.push("statistics", Layer::Concat, &statistics)?;
         Ok(self)
     }
 }

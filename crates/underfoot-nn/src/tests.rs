@@ -2,6 +2,7 @@
 
 mod gradients;
 mod inference;
+mod quantised;
 mod reference;
 
 use fastrand::Rng;

@@ -201,6 +201,8 @@ impl Trainer {
     }
 
     /// The whole network as trained so far. It is an error if a parameter is no longer finite.
+    ///
+    /// It is not quantised, even if the original was.
     pub fn network(&self) -> Result<Network> {
         let mut values = self.network.values.clone();
         for stage in self.suffix.stages.iter().filter(|stage| !stage.parameters.is_empty()) {

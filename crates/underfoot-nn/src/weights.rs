@@ -35,7 +35,7 @@ impl Architecture {
     pub fn random(self, seed: u64) -> Network {
         let mut rng = Rng::with_seed(seed);
         let values = self.nodes.iter().map(|node| initial_values(node, |fan_in, _| fan_in, &mut rng)).collect();
-        Network { architecture: self, values }
+        Network { architecture: self, values, integers: Default::default() }
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) struct Conv {
     pub window: Window,
     pub source: Shape,
     pub output: Shape,
-    clamp: [f32; 2],
+    pub clamp: [f32; 2],
 }
 
 impl Conv {
@@ -27,7 +27,7 @@ impl Conv {
     }
 
     pub(crate) fn set(&mut self, weights: &[f32], bias: &[f32]) {
-        self.weights.set_bias(bias);
+        self.weights.set_initial_sums(bias);
         for (index, row) in weights.chunks_exact(self.output.channels).enumerate() {
             self.weights.set_row(0, index, row);
         }

@@ -2,6 +2,8 @@
 //!
 //! The left matrix is read in place through two [`Grid`]s, so image patches are never copied out. The right one is
 //! packed once. Bias, shortcut and activation are applied while the sums are still in registers.
+//!
+//! The same code multiplies 8-bit integers, four to each `f32`: see [`super::integer`].
 
 mod tile;
 
@@ -9,7 +11,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{Buffer, Cpu};
+use super::{Buffer, Cpu, integer};
 use tile::{Strip, tile_limits};
 
 /// The floats of the left matrix that stay in the level-2 cache while the panels of the right one pass.
@@ -68,7 +70,7 @@ pub(crate) enum Addend<'a> {
     Output,
 }
 
-/// Right-hand matrices of one shape, in panels a few vectors wide. Each panel starts with its row of biases.
+/// Right-hand matrices of one shape, in panels a few vectors wide. Each panel starts with the initial sums.
 pub(crate) struct Packed {
     cpu: Cpu,
     data: Buffer,
@@ -76,16 +78,32 @@ pub(crate) struct Packed {
     /// The columns, padded to whole vectors.
     pitch: usize,
     panels: Vec<Range<usize>>,
+    /// If so, each row of the left matrix ends in its scale, and each panel in a row of scales and one of biases.
+    is_integer: bool,
 }
 
 impl Packed {
     pub(crate) fn zeros(cpu: Cpu, matrices: usize, depth: usize, columns: usize) -> Self {
+        Self::new(cpu, matrices, depth, columns, false)
+    }
+
+    pub(crate) fn integer_zeros(cpu: Cpu, depth: usize, columns: usize) -> Self {
+        Self::new(cpu, 1, depth, columns, true)
+    }
+
+    fn new(cpu: Cpu, matrices: usize, depth: usize, columns: usize, is_integer: bool) -> Self {
         let pitch = cpu.pitch(columns);
         let vectors = pitch / cpu.lanes;
-        let count = vectors.div_ceil(tile_limits(cpu.lanes).vectors);
+        let count = vectors.div_ceil(tile_limits(cpu.lanes, is_integer).vectors);
         let edge = |panel: usize| panel * vectors / count * cpu.lanes;
         let panels = (0..count).map(|panel| edge(panel)..edge(panel + 1)).collect();
-        Self { cpu, data: Buffer::zeros(matrices * (depth + 1) * pitch), depth, pitch, panels }
+        let mut packed = Self { cpu, data: Buffer::default(), depth, pitch, panels, is_integer };
+        packed.data = Buffer::zeros(matrices * packed.panel_rows() * pitch);
+        packed
+    }
+
+    fn panel_rows(&self) -> usize {
+        self.depth + if self.is_integer { 3 } else { 1 }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -95,17 +113,18 @@ impl Packed {
     /// Replaces all with one matrix, whose rows are padded to whole vectors, and no biases.
     pub(crate) fn replace(&mut self, matrix: &[f32]) {
         self.depth = matrix.len() / self.pitch;
-        self.data.set_len(matrix.len() + self.pitch);
+        let panel_rows = self.panel_rows();
+        self.data.set_len(panel_rows * self.pitch);
         for panel in &self.panels {
-            self.data[panel.start * (self.depth + 1)..][..panel.len()].fill(0.0);
+            self.data[panel.start * panel_rows..][..panel.len()].fill(0.0);
         }
         for (index, row) in matrix.chunks_exact(self.pitch).enumerate() {
             self.set_row(0, index, row);
         }
     }
 
-    pub(crate) fn set_bias(&mut self, bias: &[f32]) {
-        self.scatter(0, 0, bias);
+    pub(crate) fn set_initial_sums(&mut self, sums: &[f32]) {
+        self.scatter(0, 0, sums);
     }
 
     pub(crate) fn set_row(&mut self, matrix: usize, row: usize, values: &[f32]) {
@@ -113,10 +132,11 @@ impl Packed {
     }
 
     fn scatter(&mut self, matrix: usize, slot: usize, values: &[f32]) {
-        let data = &mut self.data[matrix * (self.depth + 1) * self.pitch..];
+        let panel_rows = self.panel_rows();
+        let data = &mut self.data[matrix * panel_rows * self.pitch..];
         for panel in &self.panels {
             let part = &values[panel.start.min(values.len())..panel.end.min(values.len())];
-            data[panel.start * (self.depth + 1) + slot * panel.len()..][..part.len()].copy_from_slice(part);
+            data[panel.start * panel_rows + slot * panel.len()..][..part.len()].copy_from_slice(part);
         }
     }
 
@@ -132,18 +152,24 @@ impl Packed {
     ) {
         let (row_grid, depth) = (left.rows.merged(rows.end), left.depth.merged(self.depth));
         assert!(!rows.is_empty() && row_grid.is_ascending() && depth.is_ascending());
-        assert!(self.depth.is_multiple_of(depth.len));
-        assert!(row_grid.offset(rows.end - 1) + depth.offset(self.depth - 1) < left.data.len());
+        assert!(
+            self.depth.is_multiple_of(depth.len) && (!self.is_integer || (depth.len, depth.step) == (self.depth, 1))
+        );
+        assert!(
+            row_grid.offset(rows.end - 1) + depth.offset(self.depth - 1) + usize::from(self.is_integer)
+                < left.data.len()
+        );
         let output = output[..rows.len() * self.pitch].as_mut_ptr();
         let addend = match addend {
             Addend::Nothing => None,
             Addend::Matrix(matrix) => Some(matrix[..rows.len() * self.pitch].as_ptr()),
             Addend::Output => Some(output.cast_const()),
         };
-        let matrix_len = (self.depth + 1) * self.pitch;
+        let panel_rows = self.panel_rows();
+        let matrix_len = panel_rows * self.pitch;
         let right = &self.data[matrix * matrix_len..][..matrix_len];
 
-        let tallest = tile_limits(self.cpu.lanes).rows;
+        let tallest = tile_limits(self.cpu.lanes, self.is_integer).rows;
         let is_small = self.data.len() <= SMALL_RIGHT;
         let tiles_in_block = if is_small { 8 } else { (LEFT_BLOCK / self.depth / tallest).clamp(8, 32) };
         let block_len = rows.len().div_ceil(rows.len().div_ceil(tiles_in_block * tallest));
@@ -153,7 +179,7 @@ impl Packed {
             let tiles = count.div_ceil(tallest);
             let (height, taller) = (count / tiles, count % tiles);
             for panel in &self.panels {
-                let weights = &right[panel.start * (self.depth + 1)..panel.end * (self.depth + 1)];
+                let weights = &right[panel.start * panel_rows..panel.end * panel_rows];
                 // The next panel is fetched from memory, evenly, while this one is in use.
                 let prefetch_step = if is_small { 0 } else { (size_of::<f32>() * panel.len()).div_ceil(tiles).min(64) };
                 let mut prefetch = weights.as_ptr_range().end.cast::<u8>();
@@ -180,7 +206,12 @@ impl Packed {
                     };
                     // SAFETY: the assertions bound every offset into `left`. The strip's rows and the panel's columns
                     // lie within the output and the addend as sliced above, and `weights` is the whole panel.
-                    dispatch!(self.cpu.level, simd => unsafe { run(simd, &strip, height, panel.len()) });
+                    dispatch!(self.cpu.level, simd => unsafe {
+                        match self.is_integer {
+                            false => run::<_, false>(simd, &strip, height, panel.len()),
+                            true => run::<_, true>(simd, &strip, height, panel.len()),
+                        }
+                    });
                     row += height * tiles;
                     prefetch = prefetch.wrapping_add(tiles * self.depth * prefetch_step);
                 }
@@ -192,15 +223,18 @@ impl Packed {
 /// # Safety
 /// As for [`Strip::run`].
 #[inline(always)]
-unsafe fn run<S: Simd>(simd: S, strip: &Strip, height: usize, width: usize) {
+unsafe fn run<S: Simd, const INTEGER: bool>(simd: S, strip: &Strip, height: usize, width: usize) {
+    const fn exists(lanes: usize, is_integer: bool, rows: usize, vectors: usize) -> bool {
+        let limits = tile_limits(lanes, is_integer);
+        rows <= limits.rows && vectors <= limits.vectors && (!is_integer || integer::is_compiled(lanes))
+    }
     macro_rules! choose {
         ($($rows:literal)*; $vectors:tt) => { $(choose!($rows, $vectors);)* };
         ($rows:literal, [$($vectors:literal)*]) => { $(
-            if const { $rows <= tile_limits(S::f32s::LEN).rows && $vectors <= tile_limits(S::f32s::LEN).vectors }
-                && (height, width) == ($rows, $vectors * S::f32s::LEN)
+            if const { exists(S::f32s::LEN, INTEGER, $rows, $vectors) } && (height, width) == ($rows, $vectors * S::f32s::LEN)
             {
                 // SAFETY: the caller's promise.
-                return unsafe { strip.run::<S, $rows, $vectors>(simd) };
+                return unsafe { strip.run::<S, $rows, $vectors, INTEGER>(simd) };
             }
         )* };
     }

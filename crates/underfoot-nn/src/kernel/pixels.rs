@@ -1,8 +1,8 @@
 //! Moving pixels between layouts, and element-wise arithmetic.
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*};
 
-use super::{Cpu, Shape};
+use super::{Cpu, Shape, clamped, vector_at};
 
 /// Copies the first `channels` of each pixel, between maps of the given pitches.
 pub(crate) fn copy_channels(from: &[f32], from_pitch: usize, to: &mut [f32], to_pitch: usize, channels: usize) {
@@ -89,10 +89,16 @@ pub(crate) fn scale_channels(
     input: &[f32],
     output: &mut [f32],
 ) {
-    let pixels = output.chunks_exact_mut(scale.len()).zip(input.chunks_exact(scale.len()));
-    dispatch!(cpu.level, _ => for (output, input) in pixels {
-        for (((output, input), scale), shift) in output.iter_mut().zip(input).zip(scale).zip(shift) {
-            *output = (scale * input + shift).clamp(clamp[0], clamp[1]);
+    #[inline(always)]
+    fn run<S: Simd>(simd: S, scale: &[f32], shift: &[f32], clamp: [f32; 2], input: &[f32], output: &mut [f32]) {
+        for (output, input) in output.chunks_exact_mut(scale.len()).zip(input.chunks_exact(scale.len())) {
+            for (index, output) in output.chunks_exact_mut(S::f32s::LEN).enumerate() {
+                let start = index * S::f32s::LEN;
+                let value =
+                    vector_at(simd, input, start).mul_add(vector_at(simd, scale, start), vector_at(simd, shift, start));
+                clamped(simd, value, clamp).store_slice(output);
+            }
         }
-    });
+    }
+    dispatch!(cpu.level, simd => run(simd, scale, shift, clamp, input, output));
 }

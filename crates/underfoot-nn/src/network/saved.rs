@@ -1,8 +1,13 @@
 //! The saved form of a network: a list of layers, each with its values as little-endian bytes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_bytes::ByteBuf;
 
+use crate::architecture::Node;
+use crate::kernel::all_finite;
+use crate::kernel::integer::IntegerWeights;
 use crate::weights::{floats_from_bytes, floats_to_bytes};
 use crate::{Architecture, Error, Layer, Network, NodeId, Result};
 
@@ -17,15 +22,31 @@ struct SavedNode {
 #[derive(Serialize, Deserialize)]
 enum SavedValues {
     Float(ByteBuf),
+    /// A quantised convolution: a byte for each weight, and floats for the rest.
+    Integer {
+        weights: ByteBuf,
+        input_means: ByteBuf,
+        input_scales: ByteBuf,
+        output_scales: ByteBuf,
+        bias: ByteBuf,
+    },
 }
 
 impl Serialize for Network {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.architecture.nodes.iter().zip(&self.values).map(|(node, values)| SavedNode {
-            name: node.name.clone(),
-            layer: node.layer,
-            inputs: node.inputs.clone(),
-            values: SavedValues::Float(floats_to_bytes(values).into()),
+        let bytes = |floats: &[f32]| ByteBuf::from(floats_to_bytes(floats));
+        serializer.collect_seq(self.architecture.nodes.iter().enumerate().map(|(index, node)| {
+            let values = match self.integers.get(&index) {
+                None => SavedValues::Float(bytes(&self.values[index])),
+                Some(integers) => SavedValues::Integer {
+                    weights: ByteBuf::from(bytemuck::cast_slice(&integers.weights)),
+                    input_means: bytes(&integers.input_means),
+                    input_scales: bytes(&integers.input_scales),
+                    output_scales: bytes(&integers.output_scales),
+                    bias: bytes(&self.values[index][node.weight_count()..]),
+                },
+            };
+            SavedNode { name: node.name.clone(), layer: node.layer, inputs: node.inputs.clone(), values }
         }))
     }
 }
@@ -41,12 +62,36 @@ fn restore(saved: Vec<SavedNode>) -> Result<Network> {
         return Err(Error::Empty("layer"));
     }
     let mut architecture = Architecture { nodes: Vec::new() };
-    let mut values = Vec::new();
+    let (mut values, mut quantised) = (Vec::new(), BTreeMap::new());
     for node in saved {
         let inputs: Vec<_> = node.inputs.into_iter().map(NodeId).collect();
-        architecture.push(&node.name, node.layer, &inputs)?;
-        let SavedValues::Float(bytes) = node.values;
-        values.push(floats_from_bytes(&bytes));
+        let NodeId(index) = architecture.push(&node.name, node.layer, &inputs)?;
+        match node.values {
+            SavedValues::Float(bytes) => values.push(floats_from_bytes(&bytes)),
+            SavedValues::Integer { weights, input_means, input_scales, output_scales, bias } => {
+                let integers = IntegerWeights {
+                    weights: bytemuck::cast_slice(&weights).to_vec(),
+                    input_means: floats_from_bytes(&input_means),
+                    input_scales: floats_from_bytes(&input_scales),
+                    output_scales: floats_from_bytes(&output_scales),
+                };
+                check_integers(&architecture.nodes[index], &integers)?;
+                let mut floats = integers.to_floats();
+                floats.extend(floats_from_bytes(&bias));
+                values.push(floats);
+                quantised.insert(index, integers);
+            }
+        }
     }
-    Network::new(architecture, values)
+    Ok(Network { integers: quantised, ..Network::new(architecture, values)? })
+}
+
+fn check_integers(node: &Node, integers: &IntegerWeights) -> Result<()> {
+    let IntegerWeights { weights, input_means, input_scales, output_scales } = integers;
+    let is_valid = matches!(node.layer, Layer::Conv { .. })
+        && [weights.len(), input_means.len(), input_scales.len(), output_scales.len()]
+            == [node.weight_count(), node.input_channels, node.input_channels, node.channels]
+        && all_finite(input_means)
+        && input_scales.iter().all(|scale| scale.is_normal());
+    if is_valid { Ok(()) } else { Err(Error::invalid_layer(&node.name, "its quantised weights do not fit it")) }
 }

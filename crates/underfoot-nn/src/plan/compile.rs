@@ -1,17 +1,18 @@
 //! From a network to steps: choosing kernels, packing weights and sharing buffers.
 
 use super::fuse::{self, Group};
-use super::step::{Bottleneck, Op, Step};
+use super::step::{Bottleneck, Dense, Op, Step};
 use super::{Plan, Slot};
 use crate::kernel::conv::Conv;
 use crate::kernel::depthwise::Depthwise;
+use crate::kernel::integer::IntegerConv;
 use crate::kernel::pixels::Placement;
 use crate::kernel::plain::Plain;
 use crate::kernel::winograd::Winograd;
 use crate::kernel::{Cpu, Shape};
 use crate::{Error, Layer, Network, Result, Size, Window};
 
-/// A bottleneck runs a row at a time when its wide map has more floats than this, and its weights have fewer.
+/// A bottleneck runs band by band when its wide map has more floats than this, and its weights have fewer.
 const CACHED_FLOATS: usize = 48 * 1024;
 
 pub(super) fn compile(cpu: Cpu, network: &Network, size: Size, outputs: &[usize]) -> Result<Plan> {
@@ -46,7 +47,13 @@ fn lower(cpu: Cpu, network: &Network, group: &Group, shapes: &mut Vec<Shape>, st
     let node = &network.architecture.nodes[group.first];
     let (input, shape) = (shapes[node.inputs[0]], shapes[group.last]);
     let mut inputs: Vec<_> = node.inputs.iter().copied().chain(group.shortcut).collect();
+    let integers = network.integers.get(&group.first);
     let op = match node.layer {
+        Layer::Conv { window: Window::POINT, .. } if integers.is_some() && IntegerConv::suits(cpu, input) => {
+            let (scales, shifts) = group.affine(network);
+            let integers = integers.expect("the guard checked it");
+            Op::Conv(Dense::Integer(IntegerConv::new(cpu, [input, shape], integers, [&scales, &shifts], group.clamp)))
+        }
         Layer::Conv { window, .. } => {
             let (weights, bias) = group.folded(network);
             if let (Some(tile), None) = (Winograd::best_tile(cpu, window, input, shape), group.shortcut) {
@@ -62,7 +69,7 @@ fn lower(cpu: Cpu, network: &Network, group: &Group, shapes: &mut Vec<Shape>, st
                     shapes.push(conv.source);
                     inputs[0] = output;
                 }
-                Op::Conv(conv)
+                Op::Conv(Dense::Float(conv))
             }
         }
         Layer::Depthwise(window) => {
@@ -90,6 +97,7 @@ fn join_bottlenecks(separate: Vec<Step>, reads: &[usize]) -> Vec<Step> {
         let (Op::Conv(expand), Op::Depthwise(_), Op::Conv(project)) = (&first.op, &second.op, &third.op) else {
             continue;
         };
+        let (expand, project) = (expand.geometry(), project.geometry());
         let feeds_only = |from: &Step, to: &Step| to.inputs[0] == from.output && reads[from.output] == 1;
         let is_chain = first.inputs.len() == 1 && feeds_only(first, second) && feeds_only(second, third);
         let pays = first.shape.len() > CACHED_FLOATS && expand.weights.len() + project.weights.len() < CACHED_FLOATS;

@@ -88,27 +88,34 @@ pub(crate) fn norm_as_affine(layer: Layer, values: &[f32]) -> (Vec<f32>, Vec<f32
 }
 
 impl Group {
-    /// The weights and biases of the group's convolution, with its norm and scale folded in.
-    pub(crate) fn folded<'a>(&self, network: &'a Network) -> (Cow<'a, [f32]>, Vec<f32>) {
-        let nodes = &network.architecture.nodes;
-        let channels = nodes[self.first].channels;
-        let (weights, bias) = network.values[self.first].split_at(nodes[self.first].weight_count());
+    /// The scale and shift of each channel that the convolution's bias, the norm and the `scale` amount to.
+    pub(crate) fn affine(&self, network: &Network) -> (Vec<f32>, Vec<f32>) {
+        let (nodes, channels) = (&network.architecture.nodes, network.architecture.nodes[self.first].channels);
+        let bias = &network.values[self.first][nodes[self.first].weight_count()..];
         let (mut scales, mut shifts) = match self.norm {
             Some(norm) => norm_as_affine(nodes[norm].layer, &network.values[norm]),
-            None if self.scale == 1.0 => return (weights.into(), bias.to_vec()),
             None => (vec![1.0; channels], vec![0.0; channels]),
         };
         for (channel, (scale, shift)) in scales.iter_mut().zip(&mut shifts).enumerate() {
             *shift = self.scale * (*shift + *scale * bias.get(channel).unwrap_or(&0.0));
             *scale *= self.scale;
         }
-        let mut weights = weights.to_vec();
-        for row in weights.chunks_exact_mut(channels) {
-            for (weight, scale) in row.iter_mut().zip(&scales) {
-                // Dead channels decay to weights whose products are subnormal, which many CPUs multiply slowly.
-                *weight = if (*weight * scale).abs() < 1e-20 { 0.0 } else { *weight * scale };
+        (scales, shifts)
+    }
+
+    /// The weights and biases of the group's convolution, with its norm and scale folded in.
+    pub(crate) fn folded<'a>(&self, network: &'a Network) -> (Cow<'a, [f32]>, Vec<f32>) {
+        let (scales, shifts) = self.affine(network);
+        let mut weights =
+            Cow::from(&network.values[self.first][..network.architecture.nodes[self.first].weight_count()]);
+        if scales.iter().any(|&scale| scale != 1.0) {
+            for row in weights.to_mut().chunks_exact_mut(scales.len()) {
+                for (weight, scale) in row.iter_mut().zip(&scales) {
+                    // Dead channels decay to weights whose products are subnormal, which many CPUs multiply slowly.
+                    *weight = if (*weight * scale).abs() < 1e-20 { 0.0 } else { *weight * scale };
+                }
             }
         }
-        (weights.into(), shifts)
+        (weights, shifts)
     }
 }

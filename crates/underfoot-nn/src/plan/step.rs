@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::kernel::conv::Conv;
 use crate::kernel::depthwise::Depthwise;
+use crate::kernel::integer::IntegerConv;
 use crate::kernel::pixels::{self, Placement};
 use crate::kernel::plain::Plain;
 use crate::kernel::winograd::Winograd;
@@ -12,7 +13,7 @@ use crate::kernel::{Cpu, Shape, UNCLAMPED};
 pub(super) enum Op {
     Pad(Placement),
     /// A second input is its shortcut.
-    Conv(Conv),
+    Conv(Dense),
     Winograd(Winograd),
     Depthwise(Depthwise),
     /// A second input is the projection's shortcut.
@@ -41,7 +42,12 @@ impl Step {
     pub(super) fn workspace_len(&self) -> usize {
         match &self.op {
             Op::Winograd(conv) => conv.workspace_len(),
-            Op::Bottleneck(block) => block.ring_len() + block.depthwise.output.row_len(),
+            Op::Conv(conv) => conv.workspace_len(),
+            Op::Bottleneck(block) => {
+                block.ring_len()
+                    + block.filtered_len()
+                    + block.expand.workspace_len().max(block.project.workspace_len())
+            }
             _ => 0,
         }
     }
@@ -59,7 +65,7 @@ impl Step {
         let shortcut = (self.inputs.len() == 2).then(|| input(1));
         match &self.op {
             Op::Pad(placement) => placement.run(input(0), first_row, output),
-            Op::Conv(conv) => conv.run(input(0), shortcut, rows, output),
+            Op::Conv(conv) => conv.run(input(0), shortcut, rows, output, workspace),
             Op::Winograd(conv) => conv.run(input(0), rows, output, workspace),
             Op::Depthwise(conv) => conv.run(input(0), first_row, output),
             Op::Bottleneck(block) => block.run(input(0), shortcut, rows, output, workspace),
@@ -72,17 +78,59 @@ impl Step {
     }
 }
 
-/// A convolution, a depthwise one and a pointwise one, run a row at a time so that the wide maps between them never
-/// leave the cache.
+/// A convolution by the direct method.
+pub(super) enum Dense {
+    Float(Conv),
+    Integer(IntegerConv),
+}
+
+impl Dense {
+    pub(super) fn geometry(&self) -> &Conv {
+        match self {
+            Self::Float(conv) => conv,
+            Self::Integer(integer) => &integer.conv,
+        }
+    }
+
+    fn workspace_len(&self) -> usize {
+        if let Self::Integer(conv) = self { conv.workspace_len() } else { 0 }
+    }
+
+    fn run(
+        &self,
+        input: &[f32],
+        shortcut: Option<&[f32]>,
+        rows: Range<usize>,
+        output: &mut [f32],
+        workspace: &mut [f32],
+    ) {
+        match self {
+            Self::Float(conv) => conv.run(input, shortcut, rows, output),
+            Self::Integer(conv) => conv.run(input, shortcut, rows, output, workspace),
+        }
+    }
+}
+
+/// A convolution, a depthwise one and a pointwise one, run a few rows at a time so that the wide maps between them
+/// never leave the cache.
 pub(super) struct Bottleneck {
-    pub expand: Conv,
+    pub expand: Dense,
     pub depthwise: Depthwise,
-    pub project: Conv,
+    pub project: Dense,
 }
 
 impl Bottleneck {
+    /// The expanded rows that one band of the depthwise convolution reads.
+    fn ring_rows(&self) -> usize {
+        (self.depthwise.band() - 1) * self.depthwise.window.stride + self.depthwise.window.kernel[0]
+    }
+
     fn ring_len(&self) -> usize {
-        self.depthwise.window.kernel[0] * self.depthwise.input.row_len()
+        self.ring_rows() * self.depthwise.input.row_len()
+    }
+
+    fn filtered_len(&self) -> usize {
+        self.depthwise.band() * self.depthwise.output.row_len()
     }
 
     fn run(
@@ -94,17 +142,29 @@ impl Bottleneck {
         workspace: &mut [f32],
     ) {
         let Depthwise { window, input: expanded, .. } = self.depthwise;
-        let (ring, filtered) = workspace.split_at_mut(self.ring_len());
-        let filtered = &mut filtered[..self.depthwise.output.row_len()];
-        let mut done = 0;
-        for (row, output) in rows.zip(output.chunks_exact_mut(self.project.output.row_len())) {
-            let needed = window.covered(0, row, expanded.size.height);
-            for y in needed.start.max(done)..needed.end {
-                self.expand.run(input, None, y..y + 1, &mut ring[y % window.kernel[0] * expanded.row_len()..]);
+        let (band, ring_rows, row_len) =
+            (self.depthwise.band(), self.ring_rows(), self.project.geometry().output.row_len());
+        let (ring, workspace) = workspace.split_at_mut(self.ring_len());
+        let (filtered, workspace) = workspace.split_at_mut(self.filtered_len());
+        let mut next = 0;
+        for (first, output) in rows.step_by(band).zip(output.chunks_mut(band * row_len)) {
+            let count = output.len() / row_len;
+            next = window.covered(0, first, expanded.size.height).start.max(next);
+            let end = window.covered(0, first + count - 1, expanded.size.height).end;
+            while next < end {
+                let until = end.min((next + 1).next_multiple_of(ring_rows));
+                self.expand.run(
+                    input,
+                    None,
+                    next..until,
+                    &mut ring[next % ring_rows * expanded.row_len()..],
+                    workspace,
+                );
+                next = until;
             }
-            done = needed.end;
-            self.depthwise.run(ring, row, filtered);
-            self.project.run(filtered, shortcut.map(|map| &map[row * output.len()..]), 0..1, output);
+            let filtered = &mut filtered[..count * self.depthwise.output.row_len()];
+            self.depthwise.run(ring, first, filtered);
+            self.project.run(filtered, shortcut.map(|map| &map[first * row_len..]), 0..count, output, workspace);
         }
     }
 }

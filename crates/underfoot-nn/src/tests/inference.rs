@@ -70,7 +70,7 @@ proptest! {
 
 #[test]
 fn the_sliding_depthwise_kernel_handles_every_edge() {
-    for (stride, height, width) in (0..32).map(|case| (1 + case / 16, 1 + case / 4 % 4, 1 + case % 4)) {
+    for (stride, height, width) in (0..70).map(|case| (1 + case / 35, 1 + case / 5 % 7, 1 + case % 5)) {
         check(&chain(19, &[Layer::Depthwise(SAME.strided(stride)), NORM, Layer::Relu6]), Size { height, width });
     }
 }
@@ -101,7 +101,7 @@ fn a_layer_large_enough_for_winograd_matches() {
 }
 
 #[test]
-fn bottlenecks_that_run_row_by_row_match() {
+fn bottlenecks_that_run_band_by_band_match() {
     for (stride, last) in [(1, (ADD, &[7, 0][..])), (2, (Layer::Relu, &[][..]))] {
         let depthwise = Layer::Depthwise(SAME.strided(stride));
         let mut layers = [Layer::dense(72), NORM, Layer::Relu6, depthwise, Layer::Relu6, Layer::dense(12), NORM]

@@ -1,11 +1,11 @@
 //! Batch norm over a batch, with the activation that follows it, forward and backward.
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::convolution::add_rows;
 use crate::kernel::pool::moments;
-use crate::kernel::{Buffer, Cpu, Shape, pixels};
+use crate::kernel::{Buffer, Cpu, Shape, pixels, vector_at};
 
 /// Every vector here has an entry for each channel of the padded pixel.
 pub(super) struct TrainedNorm {
@@ -96,7 +96,9 @@ impl TrainedNorm {
         partial.set_len(input.len() / shape.len() * 2 * pitch);
         (partial.par_chunks_mut(2 * pitch), input.par_chunks(shape.len()), flow.par_chunks_mut(shape.len()))
             .into_par_iter()
-            .for_each(|(sums, input, flow)| dispatch!(self.cpu.level, _ => self.backward_image(input, flow, sums)));
+            .for_each(
+                |(sums, input, flow)| dispatch!(self.cpu.level, simd => self.backward_image(simd, input, flow, sums)),
+            );
         let mut sums = vec![0.0; 2 * pitch];
         add_rows(self.cpu, &partial, 2 * pitch, &mut sums);
         self.partial = partial;
@@ -126,19 +128,30 @@ impl TrainedNorm {
     /// Passes `flow` back through the activation and the scale. `sums` gets, for each channel, the sum of the gradient
     /// between the two times the centred input, and then the plain sum.
     #[inline(always)]
-    fn backward_image(&self, input: &[f32], flow: &mut [f32], sums: &mut [f32]) {
-        let (pitch, [low, high]) = (self.shape.pitch, self.clamp);
+    fn backward_image<S: Simd>(&self, simd: S, input: &[f32], flow: &mut [f32], sums: &mut [f32]) {
+        let (pitch, lanes, [low, high]) = (self.shape.pitch, S::f32s::LEN, self.clamp);
+        let zero = S::f32s::splat(simd, 0.0);
         sums.fill(0.0);
-        let (weighted, plain) = sums.split_at_mut(pitch);
-        let (plain, scale, shift, mean) =
-            (&mut plain[..pitch], &self.scale[..pitch], &self.shift[..pitch], &self.mean[..pitch]);
-        for (flow, input) in flow.chunks_exact_mut(pitch).zip(input.chunks_exact(pitch)) {
-            for channel in 0..pitch {
-                let (output, upstream) = (scale[channel] * input[channel] + shift[channel], flow[channel]);
-                let gradient = if (low < output) & (output < high) { upstream } else { 0.0 };
-                weighted[channel] += gradient * (input[channel] - mean[channel]);
-                plain[channel] += gradient;
-                flow[channel] = gradient * scale[channel];
+        // A few pixels at a time: memory is read nearly in order, and the sums are stored less often.
+        for (flow, input) in flow.chunks_mut(4 * pitch).zip(input.chunks(4 * pitch)) {
+            for channel in (0..pitch).step_by(lanes) {
+                let (scale, shift) = (vector_at(simd, &self.scale, channel), vector_at(simd, &self.shift, channel));
+                let mean = vector_at(simd, &self.mean, channel);
+                let (mut weighted, mut plain) =
+                    (vector_at(simd, sums, channel), vector_at(simd, sums, pitch + channel));
+                let mut start = channel;
+                while start < flow.len() {
+                    let x = vector_at(simd, input, start);
+                    let output = x.mul_add(scale, shift);
+                    let gradient =
+                        (output.simd_gt(low) & output.simd_lt(high)).select(vector_at(simd, flow, start), zero);
+                    weighted = gradient.mul_add(x - mean, weighted);
+                    plain += gradient;
+                    (gradient * scale).store_slice(&mut flow[start..start + lanes]);
+                    start += pitch;
+                }
+                weighted.store_slice(&mut sums[channel..][..lanes]);
+                plain.store_slice(&mut sums[pitch + channel..][..lanes]);
             }
         }
     }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::Grid;
-use crate::kernel::{clamped, load, store};
+use crate::kernel::{clamped, has_32_registers, integer, load, store};
 
 pub(super) struct TileLimits {
     pub rows: usize,
@@ -11,9 +11,13 @@ pub(super) struct TileLimits {
 }
 
 /// The largest tile whose sums, right-hand vectors and one broadcast fit in the registers.
-pub(super) const fn tile_limits(lanes: usize) -> TileLimits {
-    let has_32_registers = lanes == 16 || cfg!(target_arch = "aarch64");
-    if has_32_registers { TileLimits { rows: 8, vectors: 3 } } else { TileLimits { rows: 6, vectors: 2 } }
+pub(super) const fn tile_limits(lanes: usize, is_integer: bool) -> TileLimits {
+    match (has_32_registers(lanes), is_integer) {
+        (true, _) => TileLimits { rows: 8, vectors: 3 },
+        (false, false) => TileLimits { rows: 6, vectors: 2 },
+        // AVX2's dot product takes two more registers.
+        (false, true) => TileLimits { rows: 5, vectors: 2 },
+    }
 }
 
 /// Tiles of one shape, one below the other, that share a panel of the right matrix.
@@ -38,19 +42,20 @@ impl Strip {
     /// # Safety
     /// `left` must be readable at every offset of the `tiles * ROWS` rows. `right` must hold `VECTORS` vectors for
     /// the biases and for each step in depth. `output` and `addend` must hold as many in each row, `pitch` apart.
+    /// An `INTEGER` product reads one more step of `left` and two more of `right`.
     // Each shape gets a function of its own: inlined together, they spill each other's registers.
     #[inline(never)]
-    pub(super) unsafe fn run<S: Simd, const ROWS: usize, const VECTORS: usize>(&self, simd: S) {
+    pub(super) unsafe fn run<S: Simd, const ROWS: usize, const VECTORS: usize, const INTEGER: bool>(&self, simd: S) {
         simd.vectorize(
             #[inline(always)]
             // SAFETY: the caller's promise.
-            || unsafe { self.multiply::<S, ROWS, VECTORS>(simd) },
+            || unsafe { self.multiply::<S, ROWS, VECTORS, INTEGER>(simd) },
         );
     }
 
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
-    unsafe fn multiply<S: Simd, const ROWS: usize, const VECTORS: usize>(&self, simd: S) {
+    unsafe fn multiply<S: Simd, const ROWS: usize, const VECTORS: usize, const INTEGER: bool>(&self, simd: S) {
         let lanes = S::f32s::LEN;
         let zero = S::f32s::splat(simd, 0.0);
         let (mut line, mut column) = (self.first_row / self.rows.len, self.first_row % self.rows.len);
@@ -81,10 +86,26 @@ impl Strip {
                         for row in 0..ROWS {
                             let value = S::f32s::splat(simd, *rows[row].add(offset));
                             for vector in 0..VECTORS {
-                                sums[row][vector] = value.mul_add(weights[vector], sums[row][vector]);
+                                let (sum, weight) = (sums[row][vector], weights[vector]);
+                                sums[row][vector] = if INTEGER {
+                                    integer::add_dot(simd, sum, value, weight)
+                                } else {
+                                    value.mul_add(weight, sum)
+                                };
                             }
                         }
                         offset += self.depth.step;
+                    }
+                }
+                if INTEGER {
+                    for row in 0..ROWS {
+                        let row_scale = S::f32s::splat(simd, *rows[row].add(self.depth.len));
+                        for vector in 0..VECTORS {
+                            let scale = load(simd, right.add((VECTORS + vector) * lanes));
+                            let bias = load(simd, right.add((2 * VECTORS + vector) * lanes));
+                            let sum = S::f32s::float_from(sums[row][vector].bitcast::<S::i32s>());
+                            sums[row][vector] = (sum * row_scale).mul_add(scale, bias);
+                        }
                     }
                 }
                 let (pitch, clamp, first) = (self.pitch, self.clamp, tile * ROWS * self.pitch);
