@@ -63,6 +63,9 @@ pub(crate) struct ReadArgs {
     /// The sensor's axis that points up: x, y, z, -x, -y or -z
     #[arg(long, value_name = "AXIS", value_parser = parse_up, allow_hyphen_values = true)]
     up: Option<Up>,
+    /// The .msg file of a custom message, for a SQLite bag that does not define it
+    #[arg(long, value_name = "FILE")]
+    msg: Vec<PathBuf>,
 }
 
 fn parse_up(text: &str) -> Result<Up, &'static str> {
@@ -74,7 +77,7 @@ fn parse_up(text: &str) -> Result<Up, &'static str> {
 impl ReadArgs {
     /// The options for the log at `place` among `count` logs.
     fn options(&self, place: usize, count: usize) -> Result<ReadOptions> {
-        let Self { channels, with, topic, time, time_unit, rate, accel, accel_unit, gyro, gyro_unit, up } =
+        let Self { channels, with, topic, time, time_unit, rate, accel, accel_unit, gyro, gyro_unit, up, msg } =
             self.clone();
         ensure!(with.len() % count == 0, "{count} logs cannot share {} --with files; give each as many", with.len());
         let each = with.len() / count;
@@ -89,6 +92,7 @@ impl ReadArgs {
             gyro,
             gyro_unit,
             up,
+            msg,
             with,
             channels,
         })
@@ -177,7 +181,7 @@ fn as_json(log: &Log, imu: &Summary, channels: &[Channel]) -> Value {
         "format": log.format.to_string(),
         "clock": log.clock,
         // As text, since most readers of JSON round numbers of this size.
-        "start_ns": log.start_ns.to_string(),
+        "start_ns": log.start_ns().to_string(),
         "rate_hz": log.drive.imu().rate_hz(),
         "samples": log.drive.imu().times().len(),
         "duration_s": imu.duration_s,

@@ -36,6 +36,18 @@ pub enum Problem {
     /// The file is of a kind that is not read.
     #[error("this is neither delimited text nor a ROS bag; unpack an archive, or save a spreadsheet as CSV")]
     UnknownFormat,
+    /// The crate was built without the cargo feature that reads this kind of bag.
+    #[error("reading this bag needs the cargo feature {0}")]
+    NeedsFeature(&'static str),
+    /// A folder holds no bag.
+    #[error("this folder holds no ROS bag; for text files, name the accelerometer's, and add others with --with")]
+    NoBag,
+    /// A bag's content cannot be trusted.
+    #[error("the bag is damaged: {0}")]
+    Damaged(String),
+    /// No topic of a bag has IMU messages.
+    #[error("no topic has IMU messages; --accel X,Y,Z can name other fields. The topics are {}", list(.0))]
+    NoImu(Vec<String>),
     /// There is no data.
     #[error("it holds no samples")]
     NoSamples,
@@ -124,6 +136,24 @@ pub enum Problem {
         /// Its first time.
         first: f64,
         /// Its last time.
+        last: f64,
+    },
+    /// A path is neither a bag nor a folder of photos.
+    #[error("this is neither a bag nor a folder of photos")]
+    NoPhotos,
+    /// A photo's name gives no time.
+    #[error(
+        "the name {0:?} does not say when the photo was taken; for numbered frames, give their rate with --photo-rate"
+    )]
+    UntimedPhoto(String),
+    /// No photo was taken during the log.
+    #[error(
+        "the photos run from {first:.1} s to {last:.1} s on the log's clock, outside the log; --photo-offset shifts them"
+    )]
+    PhotosOutside {
+        /// The first photo's time.
+        first: f64,
+        /// The last photo's time.
         last: f64,
     },
     /// A label file lacks a column.

@@ -19,11 +19,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bag;
 mod error;
 mod labels;
 mod log;
 mod note;
 mod options;
+mod photos;
 mod recording;
 mod sensor;
 mod summary;
@@ -35,6 +37,7 @@ pub use labels::{read_labels, write_suggestions};
 pub use log::{Format, Log, Source, read};
 pub use note::Note;
 pub use options::ReadOptions;
+pub use photos::{PhotoData, PhotoOptions, Photos};
 pub use summary::Summary;
 pub use units::{AccelUnit, GyroUnit, TimeUnit, UnknownUnit};
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use underfoot_terrain::{Drive, IMU_CHANNELS, Series};
 
+use crate::bag::{self, stamps::Timeline};
 use crate::recording::{Recording, Request, Track};
 use crate::{LogError, Note, Problem, ReadOptions, sensor, text};
 
@@ -19,14 +20,20 @@ pub struct Log {
     pub format: Format,
     /// Where the times come from, in words.
     pub clock: String,
-    /// The stamp of the drive's time 0, in nanoseconds on the log's clock, which is often Unix time.
-    pub start_ns: i128,
+    pub(crate) timeline: Timeline,
     /// Where each channel comes from.
     pub sources: Vec<Source>,
     /// The other columns or fields, which [`ReadOptions::channels`] can name.
     pub other_channels: Vec<String>,
     /// What was left out, corrected or assumed.
     pub notes: Vec<Note>,
+}
+
+impl Log {
+    /// The stamp of the drive's time 0, in nanoseconds on the log's clock, which is often Unix time.
+    pub fn start_ns(&self) -> i128 {
+        self.timeline.start_ns
+    }
 }
 
 /// A kind of log file.
@@ -130,7 +137,7 @@ impl ReadOptions {
         recording.join_gyro()?;
         let (up, gravity_included) = sensor::settle(&mut recording, self)?;
 
-        let Recording { format, clock, start_ns, mut tracks, offered, notes, .. } = recording;
+        let Recording { format, clock, timeline, mut tracks, offered, notes, .. } = recording;
         tracks.iter_mut().for_each(|track| track.retain(|channel| self.keeps(channel)));
         let sources = tracks.iter().flat_map(|track| track.sources.clone()).collect();
         let mut tracks = tracks.into_iter();
@@ -139,12 +146,12 @@ impl ReadOptions {
         for track in tracks.filter(|track| !track.sources.is_empty()) {
             drive = drive.with_extra(series(track)?)?;
         }
-        Ok(Log { drive, format, clock, start_ns, sources, other_channels: offered, notes })
+        Ok(Log { drive, format, clock, timeline, sources, other_channels: offered, notes })
     }
 }
 
 fn read_file(path: &Path, request: &Request<'_>) -> Result<Recording, Problem> {
-    text::read(File::open(path)?, path, request)
+    if bag::is_bag(path)? { bag::channels::read(path, request) } else { text::read(File::open(path)?, path, request) }
 }
 
 fn series(track: Track) -> Result<Series, Problem> {

@@ -16,6 +16,15 @@ pub enum Note {
         /// The first of them.
         first: BadRow,
     },
+    /// Messages that do not fit their type were left out.
+    SkippedMessages {
+        /// Their topic.
+        topic: String,
+        /// How many.
+        messages: usize,
+    },
+    /// This IMU topic has no header stamps, so the times at which its messages were received were used.
+    ReceiveTimes(String),
     /// The recording stops abruptly, and was read as far as it is whole.
     CutOff {
         /// The file.
@@ -48,6 +57,8 @@ impl fmt::Display for Note {
             Self::SkippedRows { path, rows, first } => {
                 write!(f, "left out {rows} damaged row(s) of {}, first {first}", path.display())
             }
+            Self::SkippedMessages { topic, messages } => write!(f, "left out {messages} damaged message(s) of {topic}"),
+            Self::ReceiveTimes(topic) => write!(f, "{topic} has no header stamps, so receive times were used"),
             Self::CutOff { path, reason } => {
                 write!(f, "{} is cut off ({reason}); all that is whole was read", path.display())
             }

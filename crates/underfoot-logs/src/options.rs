@@ -6,7 +6,8 @@ use crate::{AccelUnit, GyroUnit, Problem, TimeUnit};
 
 /// Says how to read a log where the log itself does not. What is left at its default is recognised.
 ///
-/// A column is named by its header, in any letter case, or by its number, counting from 1.
+/// A column is named by its header, in any letter case, or by its number, counting from 1. In a bag, a field takes its
+/// place, named by topic and path: `/imu/vector/x`.
 ///
 /// ```no_run
 /// use underfoot_logs::ReadOptions;
@@ -40,6 +41,8 @@ pub struct ReadOptions {
     pub gyro_unit: Option<GyroUnit>,
     /// Which way is up in the sensor's frame.
     pub up: Option<Up>,
+    /// The `.msg` files of custom messages, for SQLite bags from before ROS 2 Iron, which do not define them.
+    pub msg: Vec<PathBuf>,
     /// Further files of the same drive, on the same clock.
     pub with: Vec<PathBuf>,
     /// The channels to keep. Each is `imu` for all that the IMU has, one of [`IMU_CHANNELS`], a column, a topic's
@@ -73,6 +76,11 @@ impl ReadOptions {
             let (channel, source) = name.split_once('=').unwrap_or((name, name));
             Extra { channel, source }
         })
+    }
+
+    /// The axis of the first of a sensor's named columns. One alone lies along the up axis.
+    pub(crate) fn first_axis(&self, columns: &[String]) -> usize {
+        if columns.len() == 1 { self.up.unwrap_or_default().axis as usize } else { 0 }
     }
 
     pub(crate) fn keeps(&self, channel: &str) -> bool {

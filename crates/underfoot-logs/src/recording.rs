@@ -1,5 +1,6 @@
 //! What the readers of all formats hand over: samples in the units that they were recorded in.
 
+use crate::bag::stamps::Timeline;
 use crate::options::Extra;
 use crate::sensor::GYRO;
 use crate::{AccelUnit, Format, GyroUnit, HEAD, Note, Problem, ReadOptions, Source, TimeUnit};
@@ -24,8 +25,7 @@ pub(crate) struct Recording {
     pub(crate) format: Format,
     /// Where the times come from, in words.
     pub(crate) clock: String,
-    /// The stamp of time 0.
-    pub(crate) start_ns: i128,
+    pub(crate) timeline: Timeline,
     pub(crate) time_unit: Option<TimeUnit>,
     /// In the log itself, the first holds the accelerations.
     pub(crate) tracks: Vec<Track>,

@@ -1,7 +1,7 @@
 //! Delimited text: CSV and its kin, as any program exports them.
 
 pub(crate) mod cells;
-mod clock;
+pub(crate) mod clock;
 mod columns;
 pub(crate) mod date;
 mod layout;
@@ -18,6 +18,7 @@ use self::clock::Clock;
 use self::columns::Columns;
 use self::layout::Layout;
 use self::rows::{RowReader, Rows};
+use crate::bag::stamps::Timeline;
 use crate::recording::{Recording, Request, Track};
 use crate::sensor::{ACCEL, GYRO};
 use crate::{Format, HEAD, Note, Problem, Source};
@@ -39,7 +40,7 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
     let mut recording = Recording {
         format: Format::Text,
         clock: String::new(),
-        start_ns: 0,
+        timeline: Timeline::default(),
         time_unit: None,
         tracks: Vec::new(),
         stated: columns.stated,
@@ -54,7 +55,8 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
     let stamp =
         |row: &Vec<&[u8]>| clock.parts.iter().map(|&(column, reading)| reading.nanos(row[column], layout.mark)).sum();
     let main = request.main.filter(|_| clock.rate_hz.is_none());
-    let start_ns = main.map(|main| main.start_ns).or_else(|| columns.sample.iter().find_map(stamp)).unwrap_or(0);
+    let start_ns =
+        main.map(|main| main.timeline.start_ns).or_else(|| columns.sample.iter().find_map(stamp)).unwrap_or(0);
     let sources =
         columns.channels.iter().map(|(channel, column)| Source::new(channel, &layout.titles[*column])).collect();
     let reader = RowReader::new(&layout, &columns, &clock, start_ns);
@@ -87,7 +89,7 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
             let times = recording.tracks.iter_mut().flat_map(|track| &mut track.times);
             times.for_each(|time| *time = ((*time - late) * 1e9).round() / 1e9);
         }
-        recording.start_ns = if clock.rate_hz.is_some() { 0 } else { start_ns + (late * 1e9).round() as i128 };
+        recording.timeline.start_ns = if clock.rate_hz.is_some() { 0 } else { start_ns + (late * 1e9).round() as i128 };
     }
     Ok(Recording { time_unit: clock.unit(), clock: clock.description, ..recording })
 }

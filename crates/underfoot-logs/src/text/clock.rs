@@ -10,9 +10,10 @@ use super::number::Decimal;
 use crate::recording::{Request, quantile};
 use crate::{Note, Problem, TimeUnit};
 
-const UNITS: [TimeUnit; 4] = [TimeUnit::SECONDS, TimeUnit::MILLISECONDS, TimeUnit::MICROSECONDS, TimeUnit::NANOSECONDS];
+pub(crate) const UNITS: [TimeUnit; 4] =
+    [TimeUnit::SECONDS, TimeUnit::MILLISECONDS, TimeUnit::MICROSECONDS, TimeUnit::NANOSECONDS];
 /// The years 2001 to 2096 in Unix seconds.
-const UNIX_SECONDS: std::ops::Range<f64> = 1e9..4e9;
+pub(crate) const UNIX_SECONDS: std::ops::Range<f64> = 1e9..4e9;
 /// The same years in a spreadsheet's days.
 const SPREADSHEET_DAYS: std::ops::Range<f64> = 36_900.0..71_600.0;
 

@@ -141,11 +141,11 @@ pub(crate) fn find(titles: &[String], name: &str) -> Result<usize, Problem> {
         .ok_or_else(|| Problem::NotFound { what: "column", name: name.into(), choices: titles.to_vec() })
 }
 
-/// The columns that an option names. One alone lies along the up axis.
+/// The columns that an option names.
 fn given(titles: &[String], names: &[String], request: &Request<'_>) -> Result<Option<Axes>, Problem> {
     let mut axes = [None; 3];
-    let first = if names.len() == 1 { request.options.up.unwrap_or_default().axis as usize } else { 0 };
-    for (axis, name) in axes[first..].iter_mut().zip(names) {
+
+    for (axis, name) in axes[request.options.first_axis(names)..].iter_mut().zip(names) {
         *axis = Some(find(titles, name)?);
     }
     Ok((!names.is_empty()).then_some(axes))
