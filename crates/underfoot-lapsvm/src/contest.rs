@@ -55,10 +55,14 @@ impl Contest {
     }
 }
 
-/// Turns one row's outputs, before the bias, into class scores.
-pub(crate) fn score<T: Real>(contests: &[Contest], outputs: &[T], bias: &[T], scores: &mut [T]) -> Result<(), Error> {
+/// Lowers one row's class scores, which start infinite, by its outputs before the bias.
+pub(crate) fn lower_scores<T: Real>(
+    contests: &[Contest],
+    outputs: &[T],
+    bias: &[T],
+    scores: &mut [T],
+) -> Result<(), Error> {
     let least = |a: T, b: T| if b < a { b } else { a };
-    scores.fill(T::INFINITY);
     for ((contest, &output), &bias) in contests.iter().zip(outputs).zip(bias) {
         let output = output + bias;
         if !output.as_f64().is_finite() {

@@ -1,12 +1,13 @@
 mod kernel_matrix;
 
 pub(crate) use kernel_matrix::KernelMatrix;
+use rayon::prelude::*;
 use underfoot_graph::Real;
 
 use crate::Error;
 use crate::laplacian::Laplacian;
 use crate::params::Solver;
-use crate::pcg::{Slope, Space, Vector};
+use crate::pcg::{Slope, Space, Vector, contests_a_task};
 
 /// Expansions over every row of a kernel matrix: the image of `a` is `Ka`, and its pull `γ_K a + γ_M LKa`.
 pub(crate) struct ExactSpace<'a, T> {
@@ -32,19 +33,22 @@ impl<T: Real> Space for ExactSpace<'_, T> {
                 slope.gradient[len] += if solver.bias { residual } else { 0.0 };
             }
         }
-        let images = [self.kernel.times(&slopes.iter().map(|slope| &slope.gradient[..len]).collect::<Vec<_>>())];
-        let roughness = self.laplacian.map(|laplacian| laplacian.times(0..len, &images));
+        let images = self.kernel.times(&slopes.iter().map(|slope| &slope.gradient[..len]).collect::<Vec<_>>());
 
-        for (contest, Slope { gradient, step, .. }) in slopes.iter_mut().map(|slope| &mut **slope).enumerate() {
+        slopes.par_iter_mut().with_min_len(contests_a_task(len)).enumerate().for_each(|(contest, slope)| {
+            let Slope { gradient, step, .. } = slope;
+            let image = images.row(contest);
             step.coefficients.copy_from_slice(gradient);
-            for (row, (image, pull)) in step.image[..len].iter_mut().zip(&mut step.pull).enumerate() {
-                let rough = roughness.as_ref().map_or(0.0, |roughness| roughness.row(row)[contest]);
-                *image = images[0].row(row)[contest];
-                *pull = solver.gamma_k * gradient[row] + solver.gamma_m * rough;
+            step.image[..len].copy_from_slice(image);
+            for (row, (pull, value)) in step.pull[..len].iter_mut().zip(&*gradient).enumerate() {
+                let rough = self
+                    .laplacian
+                    .map_or(0.0, |graph| graph.row(row).map(|(other, weight)| weight * image[other]).sum());
+                *pull = solver.gamma_k * value + solver.gamma_m * rough;
             }
             step.image[len] = gradient[len];
             step.outputs.iter_mut().zip(self.rows).for_each(|(output, &row)| *output = step.image[row] + gradient[len]);
-        }
+        });
         Ok(())
     }
 

@@ -18,6 +18,8 @@ pub struct Fit<L, T: Real = f32, K = Kernel> {
     /// The classifier for new points.
     pub model: LapSvm<L, T, K>,
     /// Row-major scores of the training rows, with a column for each of [`LapSvm::classes`].
+    ///
+    /// After [refining](LapSvmParams::refine) they follow the graph more closely than the model's own scores can.
     pub scores: Vec<T>,
     /// The rows that no path in the graph joins to a label, whose scores rest on the kernel alone.
     /// Empty if there is no graph.
@@ -167,7 +169,7 @@ impl<K> LapSvmParams<K> {
         let model = LapSvm::from_solutions(basis, classes, self.solver.multiclass, &solutions, true)?;
         let scores = if laplacian.is_some() {
             let vectors: Vec<_> = solutions.iter().map(|solution| &solution.coefficients[..]).collect();
-            model.scorer.scores_of_outputs(&kernel.times(&vectors).cast())?
+            model.scorer.scores_of_outputs(&[kernel.times(&vectors).transposed().cast()])?
         } else {
             model.scores(points)?
         };

@@ -16,6 +16,7 @@ pub(crate) struct Example {
 /// The labelled rows, in order, and the contests between their classes.
 pub(crate) struct Labelled {
     pub examples: Vec<Example>,
+    pub classes: usize,
     pub contests: Vec<Contest>,
 }
 
@@ -54,7 +55,7 @@ impl Labelled {
         if let Some(needed) = one_in.filter(|_| !examples.iter().any(|example| example.held_out)) {
             return Err(Error::NoValidationLabels { needed });
         }
-        Ok((Self { examples, contests }, members.into_keys().cloned().collect()))
+        Ok((Self { examples, classes: members.len(), contests }, members.into_keys().cloned().collect()))
     }
 
     pub(crate) fn rows(&self) -> Vec<usize> {

@@ -6,11 +6,14 @@ mod few_labels;
 mod kernel_rows;
 mod many_labels;
 mod pick;
+mod refine;
+mod sweeps;
 
 use cholesky::Cholesky;
-use kernel_rows::KernelRows;
+use kernel_rows::{BLOCK, KernelRows};
 use many_labels::LandmarkSpace;
 pub(crate) use pick::{pick_for_labels, spread};
+use refine::Refiner;
 use underfoot_graph::dense::Matrix;
 use underfoot_graph::{Points, Real};
 
@@ -18,14 +21,15 @@ use crate::kernel::Basis;
 use crate::labels::Labelled;
 use crate::laplacian::Laplacian;
 use crate::params::Solver;
-use crate::{Error, Fit, Kernel, KernelFunction, LapSvm, LapSvmParams, pcg};
+use crate::pcg::{self, Solution};
+use crate::{Error, Fit, Kernel, KernelFunction, LapSvm, LapSvmParams};
 
 /// The most kernel values, in bytes, that are kept rather than computed again.
 const CACHE_BYTES: usize = 160 << 20;
 
-/// The bytes in the four square matrices that a fit over this many landmarks holds.
+/// The bytes in the six square matrices that a fit over this many landmarks holds.
 pub(crate) fn landmark_bytes(landmarks: usize) -> usize {
-    landmarks.saturating_mul(landmarks).saturating_mul(4 * size_of::<f64>())
+    landmarks.saturating_mul(landmarks).saturating_mul(6 * size_of::<f64>())
 }
 
 /// Points, a kernel and a graph reduced to landmarks, ready to be fitted many times with other labels and gammas.
@@ -54,6 +58,7 @@ pub struct LandmarkProblem<'a, T: Real = f32, K = Kernel> {
     landmark_kernel: Matrix<T>,
     /// The Laplacian and `C'LC`.
     graph: Option<(Laplacian<'a>, Matrix<f64>)>,
+    refiner: Option<Refiner>,
 }
 
 impl<'a, T: Real, K: KernelFunction<T>> LandmarkProblem<'a, T, K> {
@@ -71,17 +76,22 @@ impl<'a, T: Real, K: KernelFunction<T>> LandmarkProblem<'a, T, K> {
         let landmark_kernel = basis.evaluate(basis.values(), 0..basis.len());
 
         let cache_bytes = CACHE_BYTES.min(params.memory_budget);
-        let fits = points.len().saturating_mul(basis.len() * size_of::<T>()) <= cache_bytes;
-        let cached = if fits { kernel_rows::columns(&basis, points, 0..basis.len()) } else { Vec::new() };
+        let rows = KernelRows { basis: &basis, points, rows: None, kept: &[] };
+        let fits = points.len().next_multiple_of(BLOCK).saturating_mul(basis.len() * size_of::<T>()) <= cache_bytes;
+        let cached = rows.first_blocks(if fits { cache_bytes } else { 0 });
+        let rows = KernelRows { kept: &cached, ..rows };
+
+        let refines = params.solver.refine && laplacian.is_some();
+        let refiner = if refines { Refiner::new(&rows, &landmark_kernel)? } else { None };
         let graph = laplacian.map(|laplacian| {
-            let roughness = kernel_rows::roughness(&basis, points, &cached, &laplacian);
+            let roughness = rows.roughness(&laplacian);
             (laplacian, roughness)
         });
-        Ok(Self { points, basis, cached, cache_bytes, landmark_kernel, graph })
+        Ok(Self { points, basis, cached, cache_bytes, landmark_kernel, graph, refiner })
     }
 
     /// Fits these labels. The kernel, expansion, budget and seed of `params` are ignored: they were fixed by
-    /// [`LapSvmParams::prepare`].
+    /// [`LapSvmParams::prepare`]. Refining happens only if both calls ask for it.
     ///
     /// # Errors
     /// As [`LapSvmParams::fit`].
@@ -109,29 +119,49 @@ impl<'a, T: Real, K: KernelFunction<T>> LandmarkProblem<'a, T, K> {
         solver: &Solver,
         (labelled, classes): (Labelled, Vec<L>),
     ) -> Result<Fit<L, T, K>, Error> {
-        let size = self.basis.len();
         let graph = self.graph.as_ref().filter(|_| solver.gamma_m > 0.0);
+        let rows = KernelRows { basis: &self.basis, points: self.points, rows: None, kept: &self.cached };
+        let mut solutions = self.solve(&rows, graph.map(|(_, roughness)| roughness), &labelled, solver)?;
+        let refined = match (&self.refiner, graph) {
+            (Some(refiner), Some((laplacian, _))) if solver.refine => {
+                Some(refiner.refine(&rows, laplacian, &labelled, solver, &mut solutions)?)
+            }
+            _ => None,
+        };
+
+        let model = LapSvm::from_solutions(self.basis.clone(), classes, solver.multiclass, &solutions, false)?;
+        let scores = match refined {
+            Some(scores) => scores,
+            None if rows.is_all_kept() => model.scorer.scores_of_outputs(&rows.times(&model.scorer.coefficients))?,
+            None => model.scores(self.points)?,
+        };
+        Ok(Fit { model, scores, unreached: graph.map(|(graph, _)| graph.unreached(&labelled)).unwrap_or_default() })
+    }
+
+    fn solve(
+        &self,
+        all: &KernelRows<'_, T, K>,
+        roughness: Option<&Matrix<f64>>,
+        labelled: &Labelled,
+        solver: &Solver,
+    ) -> Result<Vec<Solution>, Error> {
+        let size = self.basis.len();
         let mut penalty = Matrix::zeros(size, size);
         penalty.add_scaled(solver.gamma_k, &self.landmark_kernel);
-        if let Some((_, roughness)) = graph {
+        if let Some(roughness) = roughness {
             penalty.add_scaled(solver.gamma_m, roughness);
         }
         let factor = Cholesky::with_ridge(&mut penalty, T::EPSILON)?;
 
-        let rows = KernelRows::new(&self.basis, self.points, &self.cached, labelled.rows(), self.cache_bytes);
-        let solutions = if labelled.examples.len() <= size {
-            few_labels::solve(&rows.gather(0..labelled.examples.len()), &factor, &labelled, solver)?
-        } else {
-            penalty.mirror_upper();
-            pcg::solve(&LandmarkSpace { rows, penalty, labelled: &labelled, bias: solver.bias }, &labelled, solver)?
-        };
-
-        let model = LapSvm::from_solutions(self.basis.clone(), classes, solver.multiclass, &solutions, false)?;
-        let scores = if self.cached.is_empty() {
-            model.scores(self.points)
-        } else {
-            model.scorer.scores_of_kernel(&self.cached)
-        }?;
-        Ok(Fit { model, scores, unreached: graph.map(|(graph, _)| graph.unreached(&labelled)).unwrap_or_default() })
+        let chosen = labelled.rows();
+        if chosen.len() <= size {
+            return few_labels::solve(&all.gather(chosen.iter().copied()), &factor, labelled, solver);
+        }
+        let rows = KernelRows { rows: Some(&chosen), kept: &[], ..*all };
+        let is_shared = chosen.len() == all.len() && all.is_all_kept();
+        let own = rows.first_blocks(if is_shared { 0 } else { self.cache_bytes });
+        let rows = KernelRows { kept: if is_shared { all.kept } else { &own }, ..rows };
+        penalty.mirror_upper();
+        pcg::solve(&LandmarkSpace { rows, penalty, labelled, bias: solver.bias }, labelled, solver)
     }
 }

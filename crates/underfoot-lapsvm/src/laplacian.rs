@@ -31,6 +31,18 @@ impl<'a> Laplacian<'a> {
         fault.map_or_else(|| Ok(Self { matrix, components: components(matrix) }), Err)
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.components.len()
+    }
+
+    /// The columns and values of one row.
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let entries = self.matrix.indptr().outer_inds_sz(row);
+        let columns = self.matrix.indices()[entries.clone()].iter().map(|&column| column as usize);
+        columns.zip(self.matrix.data()[entries].iter().copied())
+    }
+
     /// The rows whose connected component holds no label that is trained on.
     pub(crate) fn unreached(&self, labelled: &Labelled) -> Vec<usize> {
         let mut reached = vec![false; self.components.len()];
@@ -53,10 +65,9 @@ impl<'a> Laplacian<'a> {
         let load = |values: &[T]| T::Native::<S>::from_slice(simd, values);
         let mut terms = Vec::new();
         for (i, row) in rows.enumerate() {
-            let entries = self.matrix.indptr().outer_inds_sz(row);
-            let entries = self.matrix.indices()[entries.clone()].iter().zip(&self.matrix.data()[entries]);
             terms.clear();
-            terms.extend(entries.map(|(&other, &weight)| {
+            terms.extend(self.row(row).map(|(other, weight)| {
+                let other = other as u32;
                 (T::from_f64(weight), blocks[(other / height) as usize].padded_row((other % height) as usize))
             }));
             for (vector, out) in out.padded_row_mut(i).chunks_exact_mut(lanes).enumerate() {

@@ -63,6 +63,7 @@ pub(crate) struct Solver {
     pub loss: Loss,
     pub multiclass: Multiclass,
     pub bias: bool,
+    pub refine: bool,
     pub stopping: Stopping,
     pub tolerance: f64,
     pub max_iterations: usize,
@@ -77,6 +78,7 @@ impl<K> LapSvmParams<K> {
             loss: Loss::default(),
             multiclass: Multiclass::default(),
             bias: true,
+            refine: true,
             stopping: Stopping::default(),
             tolerance: 1e-4,
             max_iterations: 2000,
@@ -135,6 +137,15 @@ impl<K> LapSvmParams<K> {
     /// The exact kernel or landmarks; chosen by size by default.
     pub fn expansion(mut self, expansion: Expansion) -> Self {
         self.expansion = expansion;
+        self
+    }
+
+    /// Whether a landmark fit with a graph is brought closer to the exact one; true by default.
+    ///
+    /// Each training row's output is let go by as much as the landmarks miss of the kernel, and settles over the
+    /// graph. Those outputs give [`Fit::scores`](crate::Fit::scores), and the model is fitted to them.
+    pub fn refine(mut self, refine: bool) -> Self {
+        self.solver.refine = refine;
         self
     }
 

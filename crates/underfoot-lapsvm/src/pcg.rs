@@ -87,16 +87,20 @@ pub(crate) struct Solution {
     pub outcome: Outcome,
 }
 
+/// Short vectors are not worth handing to another thread one by one.
+pub(crate) fn contests_a_task(len: usize) -> usize {
+    20_000_usize.div_ceil(len)
+}
+
 pub(crate) fn solve<S: Space + Sync>(space: &S, labelled: &Labelled, solver: &Solver) -> Result<Vec<Solution>, Error> {
-    // Short vectors are not worth handing to another thread.
-    let contests_a_task = 20_000_usize.div_ceil(space.len() + labelled.examples.len());
+    let grain = contests_a_task(space.len() + labelled.examples.len());
     let mut solutions = Vec::new();
     for batch in labelled.contests.chunks(BATCH) {
         let mut runs: Vec<_> = batch.iter().map(|&contest| Run::new(space.len(), labelled, contest, solver)).collect();
         while runs.iter().any(|run| run.stop.is_none()) {
             let mut running: Vec<_> = runs.iter_mut().filter(|run| run.stop.is_none()).collect();
             space.descend(&mut running.iter_mut().map(|run| &mut run.slope).collect::<Vec<_>>())?;
-            running.par_iter_mut().with_min_len(contests_a_task).try_for_each(|run| {
+            running.par_iter_mut().with_min_len(grain).try_for_each(|run| {
                 run.stop = run.advance(space, solver)?;
                 Ok::<_, Error>(())
             })?;

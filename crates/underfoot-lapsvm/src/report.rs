@@ -20,7 +20,7 @@ pub enum Stop {
 pub struct Outcome {
     /// Steps taken.
     pub iterations: usize,
-    /// The final value of `J`.
+    /// The final value of `J`, before any refining.
     pub objective: f64,
     /// Why it stopped.
     pub stop: Stop,

@@ -30,14 +30,24 @@ impl<T: Real> Matrix<T> {
     /// Copies a view.
     pub fn from_view(view: View<'_, T>) -> Self {
         let mut matrix = Self::zeros(view.shape.0, view.shape.1);
-        for row in 0..view.shape.0 {
-            let values = view.rows(row..row + 1).values;
-            match view.steps.1 {
-                1 => matrix.row_mut(row).copy_from_slice(&values[..view.shape.1]),
-                step => matrix.row_mut(row).iter_mut().zip(values.iter().step_by(step)).for_each(|(to, &v)| *to = v),
+        // Strided values are gathered a few lines at a time, to stay in cache.
+        let width = if view.steps.1 == 1 { view.shape.1.max(1) } else { 4 * Self::LANES };
+        for columns in blocks(view.shape.1, width) {
+            for row in 0..view.shape.0 {
+                let values = &view.values[row * view.steps.0 + columns.start * view.steps.1..];
+                let out = &mut matrix.row_mut(row)[columns.clone()];
+                match view.steps.1 {
+                    1 => out.copy_from_slice(&values[..columns.len()]),
+                    step => out.iter_mut().enumerate().for_each(|(column, out)| *out = values[column * step]),
+                }
             }
         }
         matrix
+    }
+
+    /// A copy with rows and columns swapped.
+    pub fn transposed(&self) -> Self {
+        Self::from_view(self.view().transposed())
     }
 
     /// The numbers of rows and columns.
@@ -55,6 +65,17 @@ impl<T: Real> Matrix<T> {
     #[inline(always)]
     pub fn row_mut(&mut self, row: usize) -> &mut [T] {
         &mut self.storage[self.start + row * self.stride..][..self.shape.1]
+    }
+
+    /// Each row in turn.
+    pub fn rows(&self) -> impl Iterator<Item = &[T]> {
+        (0..self.shape.0).map(|row| self.row(row))
+    }
+
+    /// Each row in turn, to change.
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
+        let (rows, columns) = self.shape;
+        self.storage[self.start..].chunks_mut(self.stride).take(rows).map(move |row| &mut row[..columns])
     }
 
     /// One row and its padding, whose values mean nothing.
@@ -89,7 +110,7 @@ impl<T: Real> Matrix<T> {
 
     /// The values, row after row, without padding.
     pub fn to_vec(&self) -> Vec<T> {
-        (0..self.shape.0).map(|row| self.row(row)).collect::<Vec<_>>().concat()
+        self.rows().collect::<Vec<_>>().concat()
     }
 
     /// A copy in another precision.

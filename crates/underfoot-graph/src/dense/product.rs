@@ -85,9 +85,9 @@ impl<T: Real> Product<'_, T> {
                 let sign = T::Native::<S>::splat(simd, if self.update == Update::Subtract { -T::ONE } else { T::ONE });
                 let keep = self.update != Update::Set;
                 if width == VECTORS * lanes {
-                    for (r, sums) in sums.into_iter().enumerate() {
+                    for (r, sums) in sums.iter().enumerate() {
                         let out = &mut self.out.values[(row + r) * self.out.stride + column..][..VECTORS * lanes];
-                        for (v, sum) in sums.into_iter().enumerate() {
+                        for (v, &sum) in sums.iter().enumerate() {
                             let out = &mut out[v * lanes..][..lanes];
                             let new = if keep { sum.mul_add(sign, T::Native::<S>::from_slice(simd, out)) } else { sum };
                             new.store_slice(out);

@@ -1,17 +1,23 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
-use underfoot_graph::dense::{Matrix, Update, blocks, multiply, sum_blocks};
+use underfoot_graph::dense::{Matrix, blocks, sum_blocks};
 use underfoot_graph::{Points, Real};
 
 use crate::KernelFunction;
 use crate::kernel::Basis;
 
-/// The side of a tile, which stays in the first-level cache between its two uses.
-const TILE: usize = 64;
+/// Rows in a strip, whose running dot products stay in the first-level cache.
+const HEIGHT: usize = 32;
+/// Columns in a tile.
+const WIDTH: usize = 64;
+/// Rows of a tile held in registers at once.
+const ROWS: usize = 4;
 
-/// The tiles of a symmetric kernel matrix on and above its diagonal.
+/// A symmetric kernel matrix, stored as the `S` of `K = S + S'`: what lies below the diagonal, and half of what is on it.
+///
+/// It is too large for any cache, so a product reads each value once, in order, and uses it for both `S` and `S'`.
 pub(crate) struct KernelMatrix<T> {
-    /// Columns of tiles, each from the top row down to the diagonal.
+    /// Each strip of rows, from the first column to the diagonal, as zero-padded tiles stacked one on another.
     strips: Vec<Matrix<T>>,
     len: usize,
     rounding: f64,
@@ -19,20 +25,27 @@ pub(crate) struct KernelMatrix<T> {
 
 impl<T: Real> KernelMatrix<T> {
     pub(crate) fn bytes(rows: usize) -> usize {
-        rows.saturating_mul(rows + TILE).saturating_mul(size_of::<T>()) / 2
+        rows.saturating_mul(rows + WIDTH).saturating_mul(size_of::<T>()) / 2
     }
 
     pub(crate) fn new<K: KernelFunction<T>>(basis: &Basis<T, K>, points: Points<'_, T>) -> Self {
         let len = points.len();
-        let ranges: Vec<_> = blocks(len, TILE).collect();
-        let strips = ranges.into_par_iter().with_max_len(1).map_init(Vec::new, |scratch, columns| {
-            let mut strip = Matrix::zeros(columns.end, columns.len());
-            basis.evaluate_into(points.rows(0..columns.end).values(), columns, &mut strip, scratch);
-            strip
+        let strips = blocks(len, HEIGHT).collect::<Vec<_>>().into_par_iter().with_max_len(1).map(|rows| {
+            let mut values = basis.evaluate(points.rows(rows.clone()).values(), 0..rows.end);
+            let mut strip = Matrix::zeros(rows.end.div_ceil(WIDTH) * HEIGHT, WIDTH);
+            let mut trace = 0.0;
+            for row in 0..rows.len() {
+                let values = values.row_mut(row);
+                trace += values[rows.start + row].as_f64().abs();
+                values[rows.clone()].iter_mut().for_each(|value| *value *= T::from_f64(0.5));
+                for (tile, values) in values.chunks(WIDTH).enumerate() {
+                    strip.row_mut(tile * HEIGHT + row)[..values.len()].copy_from_slice(values);
+                }
+            }
+            (strip, trace)
         });
-        let strips: Vec<_> = strips.collect();
-        let trace: f64 = (0..len).map(|row| strips[row / TILE].row(row)[row % TILE].as_f64().abs()).sum();
-        Self { strips, len, rounding: T::EPSILON * trace / (len as f64).sqrt() }
+        let (strips, traces): (_, Vec<f64>) = strips.unzip();
+        Self { strips, len, rounding: T::EPSILON * traces.iter().sum::<f64>() / (len as f64).sqrt() }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -44,40 +57,103 @@ impl<T: Real> KernelMatrix<T> {
         self.rounding
     }
 
-    /// The product with each of `vectors`, one in each of the first columns.
+    /// The product with each of `vectors`, one in each row.
     pub(crate) fn times(&self, vectors: &[&[f64]]) -> Matrix<f64> {
-        let count = vectors.len();
-        // Whole vectors are quicker to store than part ones.
-        let width = count.next_multiple_of(dispatch!(Level::new(), simd => lanes::<_, T>(simd)));
-        let mut right = Matrix::zeros(self.len, width);
-        for row in 0..self.len {
-            right.row_mut(row).iter_mut().zip(vectors).for_each(|(to, vector)| *to = T::from_f64(vector[row]));
+        let mut inputs = Matrix::zeros(vectors.len(), self.len.next_multiple_of(WIDTH));
+        for (row, vector) in vectors.iter().enumerate() {
+            inputs.row_mut(row).iter_mut().zip(*vector).for_each(|(to, &value)| *to = T::from_f64(value));
         }
-        let left = right.view().columns(0..count).transposed();
-
         // A task takes a short strip and a long one, so that all tasks are of one size.
         let last = self.strips.len() - 1;
-        sum_blocks(last / 2 + 1, 1, (self.len, width), |task, sum| {
-            for index in [task.start, last - task.start].into_iter().take(if 2 * task.start == last { 1 } else { 2 }) {
-                let strip = &self.strips[index];
-                let columns = index * TILE..strip.shape().0;
-                let mut across = Matrix::zeros(count, columns.len());
-                for rows in blocks(columns.end, TILE) {
-                    let tile = strip.view().rows(rows.clone());
-                    multiply(across.view_mut(), Update::Add, left.columns(rows.clone()), tile);
-                    if rows != columns {
-                        multiply(sum.view_mut().rows(rows), Update::Add, tile, right.view().rows(columns.clone()));
+        let sums = sum_blocks(last / 2 + 1, 1, inputs.shape(), |task, sums| {
+            let pair = [task.start, last - task.start];
+            for &strip in &pair[usize::from(pair[0] == pair[1])..] {
+                dispatch!(Level::new(), simd => self.add_strip(simd, strip, &inputs, sums));
+            }
+        });
+        Matrix::from_view(sums.view().columns(0..self.len))
+    }
+
+    #[inline(always)]
+    fn add_strip<S: Simd>(&self, simd: S, index: usize, inputs: &Matrix<T>, sums: &mut Matrix<T>) {
+        // AVX-512 and NEON have 32 vector registers, the others 16.
+        if const { S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") } {
+            add_strip::<S, T, 4>(simd, &self.strips[index], index * HEIGHT, inputs, sums);
+        } else {
+            add_strip::<S, T, 2>(simd, &self.strips[index], index * HEIGHT, inputs, sums);
+        }
+    }
+}
+
+/// Adds the products of a strip that starts at row `top`, and of its mirror image.
+#[inline(always)]
+fn add_strip<S: Simd, T: Real, const VECTORS: usize>(
+    simd: S,
+    strip: &Matrix<T>,
+    top: usize,
+    inputs: &Matrix<T>,
+    sums: &mut Matrix<T>,
+) {
+    let lanes = T::Native::<S>::LEN;
+    let zero = T::Native::<S>::splat(simd, T::ZERO);
+    let mut dots = vec![[[zero; ROWS]; HEIGHT / ROWS]; inputs.shape().0];
+    let inputs: Vec<_> = inputs.rows().map(|input| (input, &input[top..][..HEIGHT])).collect();
+    let mut sums: Vec<_> = sums.rows_mut().collect();
+    for tile in 0..strip.shape().0 / HEIGHT {
+        for within in (0..WIDTH).step_by(VECTORS * lanes) {
+            let column = tile * WIDTH + within;
+            for group in 0..HEIGHT / ROWS {
+                let mut held = [[zero; VECTORS]; ROWS];
+                for (r, held) in held.iter_mut().enumerate() {
+                    let values = &strip.row(tile * HEIGHT + group * ROWS + r)[within..];
+                    *held = load(simd, values);
+                    for line in (0..VECTORS * lanes).step_by(Matrix::<T>::LANES) {
+                        prefetch(values.as_ptr().wrapping_add(HEIGHT * WIDTH + line));
                     }
                 }
-                for (column, row) in columns.enumerate() {
-                    (0..count).for_each(|vector| sum.row_mut(row)[vector] += across.row(vector)[column]);
+                for ((dots, (input, down)), sum) in dots.iter_mut().zip(&inputs).zip(&mut sums) {
+                    let sum = &mut sum[column..][..VECTORS * lanes];
+                    let across: [_; VECTORS] = load(simd, &input[column..]);
+                    let mut mirrored: [_; VECTORS] = load(simd, sum);
+                    let down = &down[group * ROWS..][..ROWS];
+                    for r in 0..ROWS {
+                        let mut dot = dots[group][r];
+                        for v in 0..VECTORS {
+                            dot = held[r][v].mul_add(across[v], dot);
+                            mirrored[v] = held[r][v].mul_add(down[r], mirrored[v]);
+                        }
+                        dots[group][r] = dot;
+                    }
+                    for (v, mirrored) in mirrored.iter().enumerate() {
+                        mirrored.store_slice(&mut sum[v * lanes..][..lanes]);
+                    }
                 }
             }
-        })
+        }
+    }
+    for (sums, dots) in sums.iter_mut().zip(&dots) {
+        for (sum, dot) in sums[top..].iter_mut().zip(dots.as_flattened()) {
+            *sum += dot.reduce_sum();
+        }
     }
 }
 
 #[inline(always)]
-fn lanes<S: Simd, T: Real>(_: S) -> usize {
-    T::Native::<S>::LEN
+fn load<S: Simd, T: Real, const VECTORS: usize>(simd: S, values: &[T]) -> [T::Native<S>; VECTORS] {
+    let lanes = T::Native::<S>::LEN;
+    let (values, mut vectors) = (&values[..VECTORS * lanes], [T::Native::<S>::splat(simd, T::ZERO); VECTORS]);
+    for (v, vector) in vectors.iter_mut().enumerate() {
+        *vector = T::Native::<S>::from_slice(simd, &values[v * lanes..][..lanes]);
+    }
+    vectors
+}
+
+/// Asks for a line of the next tile ahead of its use. Stable Rust can ask only on x86.
+#[inline(always)]
+fn prefetch<T>(_line: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
 }

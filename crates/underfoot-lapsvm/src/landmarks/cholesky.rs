@@ -9,6 +9,7 @@ const BLOCK: usize = 24;
 const LEAST_RIDGE: f64 = 1e-200;
 
 /// The upper triangular `U` with `U'U = A`. It is blocked, because a search over settings factors hundreds of times.
+#[derive(Debug)]
 pub(super) struct Cholesky {
     upper: Matrix<f64>,
 }

@@ -19,9 +19,9 @@ pub(super) fn solve<T: Real>(
     solver: &Solver,
 ) -> Result<Vec<Solution>, Error> {
     let (examples, landmarks) = rows.shape();
-    let mut features = Matrix::from_view(rows.view().transposed()).cast();
+    let mut features = rows.transposed().cast();
     penalty.solve_lower(&mut features);
-    let values = Matrix::from_view(features.view().transposed()).to_vec();
+    let values = features.transposed().to_vec();
     let points = Points::new(&values, landmarks).map_err(|_| Error::Numerical)?;
 
     // The bias is preconditioned by 1, so bring the kernel to that scale too.

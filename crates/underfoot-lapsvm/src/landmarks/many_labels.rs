@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use underfoot_graph::Real;
-use underfoot_graph::dense::{Matrix, Update, View, blocks, multiply, sum_blocks};
+use underfoot_graph::dense::{Matrix, Update, View, multiply, sum_blocks};
 
 use super::cholesky::Cholesky;
 use super::kernel_rows::{BLOCK, KernelRows};
@@ -117,14 +117,7 @@ impl<T: Real, K: KernelFunction<T>> LandmarkSpace<'_, T, K> {
         let mut pulls = Matrix::zeros(count, len);
         multiply(pulls.view_mut(), Update::Set, View::new(&steps, len), self.penalty.view());
 
-        let steps = Matrix::from_view(View::new(&steps, len).transposed()).cast::<T>();
-        let parts: Vec<_> = blocks(self.labelled.examples.len(), BLOCK).collect();
-        let outputs = parts.into_par_iter().map(|examples| {
-            let mut outputs = Matrix::zeros(examples.len(), count);
-            multiply(outputs.view_mut(), Update::Set, self.rows.block(examples).view(), steps.view());
-            outputs
-        });
-        let outputs: Vec<_> = outputs.collect();
+        let outputs = self.rows.times(&Matrix::from_view(View::new(&steps, len).transposed()).cast());
 
         for (contest, step) in slopes.iter_mut().map(|slope| &mut slope.step).enumerate() {
             step.image.copy_from_slice(&step.coefficients);

@@ -2,7 +2,7 @@ use rayon::prelude::*;
 use underfoot_graph::dense::{Matrix, Update, multiply};
 use underfoot_graph::{Points, Real};
 
-use crate::contest::{best, score};
+use crate::contest::{best, lower_scores};
 use crate::error::check_length;
 use crate::kernel::Basis;
 use crate::{Contest, Error, Kernel, KernelFunction, Prediction};
@@ -79,25 +79,20 @@ impl<T: Real, K: KernelFunction<T>> Scorer<T, K> {
         Ok(self.map_blocks(points, |scratch, rows| scratch.scores[..rows * self.classes].to_vec())?.concat())
     }
 
-    /// The scores of rows whose kernel values are already known.
-    pub(crate) fn scores_of_kernel(&self, blocks: &[Matrix<T>]) -> Result<Vec<T>, Error> {
-        let scores = blocks.par_iter().map(|kernel| {
-            let mut outputs = Matrix::zeros(kernel.shape().0, self.contests.len());
-            multiply(outputs.view_mut(), Update::Set, kernel.view(), self.coefficients.view());
-            self.scores_of_outputs(&outputs)
-        });
-        Ok(scores.collect::<Result<Vec<_>, _>>()?.concat())
-    }
-
     /// The scores of rows whose outputs, before the bias, are already known.
-    pub(crate) fn scores_of_outputs(&self, outputs: &Matrix<T>) -> Result<Vec<T>, Error> {
-        let mut scores = vec![T::ZERO; outputs.shape().0 * self.classes];
-        self.score_rows(outputs, &mut scores)?;
+    pub(crate) fn scores_of_outputs(&self, blocks: &[Matrix<T>]) -> Result<Vec<T>, Error> {
+        let mut scores = Vec::new();
+        for outputs in blocks {
+            let start = scores.len();
+            scores.resize(start + outputs.shape().0 * self.classes, T::ZERO);
+            self.score_rows(outputs, &mut scores[start..])?;
+        }
         Ok(scores)
     }
 
     fn score_rows(&self, outputs: &Matrix<T>, scores: &mut [T]) -> Result<(), Error> {
+        scores.fill(T::INFINITY);
         let mut rows = scores.chunks_mut(self.classes).enumerate();
-        rows.try_for_each(|(row, scores)| score(&self.contests, outputs.row(row), &self.bias, scores))
+        rows.try_for_each(|(row, scores)| lower_scores(&self.contests, outputs.row(row), &self.bias, scores))
     }
 }

@@ -92,7 +92,7 @@ proptest! {
         let graph = with_graph.then(|| laplacian(points, 4));
         let weights: Vec<_> = (0..rows).map(|row| if row < labelled { 0.5 + (row % 4) as f64 } else { 0.0 }).collect();
         let params = rbf(0.8).gamma_k(GAMMA_K).gamma_m(GAMMA_M).tolerance(1e-11).max_iterations(10_000);
-        let params = params.expansion(expansion).loss(loss).multiclass(multiclass).bias(bias);
+        let params = params.expansion(expansion).loss(loss).multiclass(multiclass).bias(bias).refine(false);
         let fit = params.fit_weighted(points, &first_labels(rows, rows), &weights, graph.as_ref()).unwrap();
         prop_assert!(fit.model.report().converged());
         assert_optimal(&fit, points, graph.as_ref(), &weights, loss, bias);
@@ -137,7 +137,7 @@ fn recomputing_the_kernel_in_strips_gives_the_cached_result() {
     let graph = laplacian(points, 5);
     for labelled in [30, 2000, 3000] {
         let params = rbf(0.5).expansion(Expansion::Landmarks(150)).tolerance(1e-9);
-        let [cached, strips] = [1 << 30, 1 << 20].map(|budget| {
+        let [cached, strips] = [1 << 30, 1_100_000].map(|budget| {
             params.clone().memory_budget(budget).fit(points, &first_labels(3000, labelled), Some(&graph)).unwrap()
         });
         assert_abs_diff_eq!(cached.scores[..], strips.scores[..], epsilon = 1e-6);
@@ -161,6 +161,27 @@ fn single_precision_follows_double() {
             epsilon = 0.01
         );
     }
+}
+
+#[test]
+fn refining_brings_landmarks_close_to_the_exact_fit() {
+    // The class changes every 100 rows, and 37 of the 40 dimensions are noise.
+    let class = |row: usize| row / 100 % 3;
+    let pool = blobs::<f32>(3600, 40, 4);
+    let pool = Points::new(&pool, 40).unwrap();
+    let values = pool.select(&(0..1200).map(|row| 3 * row + class(row)).collect::<Vec<_>>());
+    let points = Points::new(&values, 40).unwrap();
+    let graph = Graph::temporal(&[1200], 2, 1.0).unwrap().laplacian(Normalisation::Symmetric);
+    let labels: Vec<_> = (0..1200).map(|row| (row % 20 == 10).then(|| class(row))).collect();
+    let params = rbf(0.08).gamma_k(1e-3);
+    let fit = |params: LapSvmParams| params.fit(points, &labels, Some(&graph)).unwrap();
+    let exact = fit(params.clone());
+    let [plain, refined] = [false, true].map(|refine| {
+        let fit = fit(params.clone().expansion(Expansion::Landmarks(100)).refine(refine));
+        let gap = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f32>() / a.len() as f32;
+        (gap(&fit.scores, &exact.scores), gap(&fit.model.scores(pool).unwrap(), &exact.model.scores(pool).unwrap()))
+    });
+    assert!(refined.0 < plain.0 / 10.0 && refined.1 < plain.1 / 2.0, "{refined:?} against {plain:?}");
 }
 
 #[test]
