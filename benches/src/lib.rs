@@ -3,7 +3,9 @@
 #[cfg(feature = "nn")]
 pub mod nn;
 
+use std::fs::File;
 use std::hint::black_box;
+use std::io::{self, BufReader, Read};
 use std::time::{Duration, Instant};
 
 /// Repeats `work` for half a second, prints `seconds FASTEST` for the harness, and returns the last result.
@@ -24,6 +26,16 @@ pub fn time<R>(mut work: impl FnMut() -> R) -> R {
 
 /// Reads the values that NumPy's `array.astype("<f4").tofile(path)` wrote. Panics if the file cannot be read.
 pub fn read_f32(path: &str) -> Vec<f32> {
-    let bytes = std::fs::read(path).unwrap_or_else(|error| panic!("{path}: {error}"));
-    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+    let read = || {
+        let mut file = BufReader::new(File::open(path)?);
+        let mut values = vec![0.0; file.get_ref().metadata()?.len() as usize / 4];
+        // Reading the file whole would double the peak memory.
+        let mut bytes = [0; 4];
+        for value in &mut values {
+            file.read_exact(&mut bytes)?;
+            *value = f32::from_le_bytes(bytes);
+        }
+        Ok(values)
+    };
+    read().unwrap_or_else(|error: io::Error| panic!("{path}: {error}"))
 }
