@@ -9,6 +9,7 @@ mod view;
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 pub use matrix::Matrix;
 pub use product::{Update, multiply};
 use rayon::prelude::*;
@@ -19,6 +20,12 @@ use crate::Real;
 /// Consecutive ranges of at most `size` that cover `0..len`.
 pub fn blocks(len: usize, size: usize) -> impl DoubleEndedIterator<Item = Range<usize>> + Clone {
     (0..len).step_by(size).map(move |start| start..len.min(start + size))
+}
+
+/// The first vector of `values`. Panics if there are too few.
+#[inline(always)]
+pub fn load<S: Simd, T: Real>(simd: S, values: &[T]) -> T::Native<S> {
+    T::Native::<S>::from_slice(simd, &values[..T::Native::<S>::LEN])
 }
 
 /// Sums what `add` adds to a matrix of `shape` for each of the [`blocks`] of `0..len`.

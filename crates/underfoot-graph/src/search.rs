@@ -1,10 +1,15 @@
+mod approximate;
 mod block;
+mod cells;
 mod exact;
 mod lists;
 
 use crate::error::check_entries;
 use crate::{Error, Points, Real};
 use lists::Lists;
+
+/// Past this many rows the approximate search is the quicker.
+const EXACT_ROWS: usize = 20_000;
 
 /// The `k` nearest other rows of every row, by Euclidean distance.
 ///
@@ -17,12 +22,12 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// Searches in the way that suits the number of rows.
+    /// Searches [exactly](Self::exact) up to 20,000 rows, and [approximately](Self::approximate) beyond.
     ///
     /// # Errors
     /// `k` is zero or not below the number of rows, or the table would pass 500 million entries.
     pub fn find<T: Real>(points: Points<'_, T>, k: usize) -> Result<Self, Error> {
-        Self::exact(points, k)
+        if points.len() <= EXACT_ROWS { Self::exact(points, k) } else { Self::approximate(points, k) }
     }
 
     /// Compares every pair of rows, in quadratic time.
@@ -35,6 +40,21 @@ impl Neighbours {
     pub fn exact<T: Real>(points: Points<'_, T>, k: usize) -> Result<Self, Error> {
         check_count(k, points.len())?;
         Ok(Self::from_lists(k, &exact::search(points, k)))
+    }
+
+    /// Clusters the rows, and compares each with some 8,000 rows of its nearest clusters, in linear time.
+    ///
+    /// A true neighbour may be missed, and the next nearest take its place. The distances given are exact. Tables of
+    /// up to 8,192 rows, and a `k` above 256, are searched exactly.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find).
+    pub fn approximate<T: Real>(points: Points<'_, T>, k: usize) -> Result<Self, Error> {
+        if !approximate::suits(points.len(), k) {
+            return Self::exact(points, k);
+        }
+        check_count(k, points.len())?;
+        Ok(Self::from_lists(k, &[approximate::search(points, k)]))
     }
 
     fn from_lists<T: Real>(k: usize, lists: &[Lists<T>]) -> Self {

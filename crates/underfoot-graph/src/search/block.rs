@@ -1,8 +1,21 @@
+use std::num::NonZero;
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::lists::{Candidate, Lists};
-use crate::dense::{Matrix, Update, multiply};
+use crate::dense::{Matrix, Update, View, load, multiply};
 use crate::{Points, Real};
+
+/// A row in search of neighbours.
+pub(super) struct Query<'a, T> {
+    pub row: u32,
+    /// Which list is this row's.
+    pub list: usize,
+    pub centred: &'a [T],
+    /// The squared norm of `centred`.
+    pub norm: T,
+}
 
 /// Some rows, laid out to be compared with others through one matrix product.
 pub(super) struct Block<'a, T> {
@@ -10,7 +23,7 @@ pub(super) struct Block<'a, T> {
     rows: Vec<u32>,
     /// The centred points, one in each column.
     columns: Matrix<T>,
-    /// Squared norms, shrunk by the most that rounding can add to `|a|² + |b|² - 2 a·b`.
+    /// Their squared norms, times [`shrink`].
     norms: Vec<T>,
 }
 
@@ -25,13 +38,57 @@ impl<'a, T: Real> Block<'a, T> {
                 *norm += *centred * *centred;
             }
         }
-        let shrink = T::from_f64(1.0 - 2.0 * (points.dimensions() + 4) as f64 * T::EPSILON);
+        let shrink = shrink::<T>(points.dimensions());
         norms.iter_mut().for_each(|norm| *norm *= shrink);
         Self { points, rows, columns, norms }
     }
 
     pub(super) fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    pub(super) fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    /// Offers this block's rows to the `queries`. `gathered` and `dots` are working memory.
+    pub(super) fn answer(
+        &self,
+        queries: &[&Query<'_, T>],
+        gathered: &mut Vec<T>,
+        dots: &mut Matrix<T>,
+        lists: &mut Lists<T>,
+    ) {
+        gathered.clear();
+        queries.iter().for_each(|query| gathered.extend_from_slice(query.centred));
+        let out = dots.view_mut().rows(0..queries.len()).columns(0..self.len());
+        multiply(out, Update::Set, View::new(gathered, self.points.dimensions()), self.columns.view());
+        dispatch!(Level::new(), simd => self.offer_to(simd, queries, dots, lists));
+    }
+
+    #[inline(always)]
+    fn offer_to<S: Simd>(&self, simd: S, queries: &[&Query<'_, T>], dots: &Matrix<T>, lists: &mut Lists<T>) {
+        for (i, query) in queries.iter().enumerate() {
+            let (dots, point) = (dots.padded_row(i), self.points.row(query.row as usize));
+            let norm = query.norm * shrink::<T>(point.len());
+            for start in (0..self.len()).step_by(T::Native::<S>::LEN) {
+                let hopeful = self.at_least(simd, dots, norm, start).simd_le(lists.worst()[query.list]);
+                for j in set_bits(hopeful.to_bitmask(), start..self.len()) {
+                    let row = self.rows[j];
+                    if row != query.row && lists.would_take(query.list, Candidate::tie(row)) {
+                        let distance = squared_distance(simd, point, self.points.row(row as usize));
+                        lists.offer_once(query.list, Candidate { distance, row });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Lower bounds on the squared distances from a point to one vector of rows, given its `dots` and shrunk `norm`.
+    #[inline(always)]
+    fn at_least<S: Simd>(&self, simd: S, dots: &[T], norm: T, start: usize) -> T::Native<S> {
+        let norms = load(simd, &self.norms[start..]);
+        load(simd, &dots[start..]).mul_add(T::from(-2_i8), norms + norm)
     }
 
     /// Writes the dot products of this block's rows with `other`'s into the top left of `dots`.
@@ -59,26 +116,16 @@ impl<'a, T: Real> Block<'a, T> {
         other: &Self,
         mut theirs: Option<&mut Lists<T>>,
     ) {
-        let lanes = T::Native::<S>::LEN;
-        let minus_two = T::Native::<S>::splat(simd, T::from(-2_i8));
         for (i, &row) in self.rows.iter().enumerate() {
             let (dots, point) = (dots.padded_row(i), self.points.row(row as usize));
             let end = if theirs.is_some() { other.len() } else { i };
-            for start in (0..end).step_by(lanes) {
-                let load = |values: &[T]| T::Native::<S>::from_slice(simd, &values[start..start + lanes]);
-                let at_least = load(dots).mul_add(minus_two, load(&other.norms) + self.norms[i]);
-                let worst = load(theirs.as_deref().unwrap_or(ours).worst()).max(ours.worst()[i]);
-                let mut hopeful = at_least.simd_le(worst).to_bitmask();
-                while hopeful != 0 {
-                    let j = start + hopeful.trailing_zeros() as usize;
-                    hopeful &= hopeful - 1;
-                    if j >= end {
-                        break;
-                    }
-                    // A parked robot makes thousands of equal rows, which can only lose their ties.
-                    let tie = |row| Candidate { distance: T::ZERO, row };
+            for start in (0..end).step_by(T::Native::<S>::LEN) {
+                let worst = load(simd, &theirs.as_deref().unwrap_or(ours).worst()[start..]).max(ours.worst()[i]);
+                let hopeful = other.at_least(simd, dots, self.norms[i], start).simd_le(worst);
+                for j in set_bits(hopeful.to_bitmask(), start..end) {
                     let other_row = other.rows[j];
-                    if !ours.would_take(i, tie(other_row)) && !theirs.as_deref().unwrap_or(ours).would_take(j, tie(row))
+                    let their_lists = theirs.as_deref().unwrap_or(ours);
+                    if !ours.would_take(i, Candidate::tie(other_row)) && !their_lists.would_take(j, Candidate::tie(row))
                     {
                         continue;
                     }
@@ -91,20 +138,35 @@ impl<'a, T: Real> Block<'a, T> {
     }
 }
 
+/// Scales squared norms down by the most that rounding can add to `|a|² + |b|² - 2 a·b`.
 #[inline(always)]
-pub(super) fn squared_distance<S: Simd, T: Real>(simd: S, a: &[T], b: &[T]) -> T {
+fn shrink<T: Real>(dimensions: usize) -> T {
+    T::from_f64(1.0 - 2.0 * (dimensions + 4) as f64 * T::EPSILON)
+}
+
+/// The members of `range` whose bits are set, counting from its start.
+#[inline(always)]
+pub(super) fn set_bits(mut bits: u64, range: Range<usize>) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let at = range.start + NonZero::new(bits)?.trailing_zeros() as usize;
+        bits &= bits - 1;
+        (at < range.end).then_some(at)
+    })
+}
+
+#[inline(always)]
+fn squared_distance<S: Simd, T: Real>(simd: S, a: &[T], b: &[T]) -> T {
     let (len, lanes) = (a.len(), T::Native::<S>::LEN);
     if len < lanes {
         return a.iter().zip(b).map(|(&a, &b)| (a - b) * (a - b)).sum();
     }
-    let load = |values: &[T]| T::Native::<S>::from_slice(simd, values);
     // The last vector overlaps the whole ones, so it keeps only the lanes that they miss.
     let zero = T::Native::<S>::splat(simd, T::ZERO);
     let missed = <T::Native<S> as SimdBase<S>>::Mask::from_bitmask(simd, u64::MAX << (lanes - len % lanes));
-    let last = missed.select(load(&a[len - lanes..]) - load(&b[len - lanes..len]), zero);
+    let last = missed.select(load(simd, &a[len - lanes..]) - load(simd, &b[len - lanes..len]), zero);
     let mut sum = last * last;
     for (a, b) in a.chunks_exact(lanes).zip(b.chunks_exact(lanes)) {
-        let difference = load(a) - load(b);
+        let difference = load(simd, a) - load(simd, b);
         sum = difference.mul_add(difference, sum);
     }
     sum.reduce_sum()

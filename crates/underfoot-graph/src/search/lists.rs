@@ -8,6 +8,13 @@ pub(super) struct Candidate<T> {
     pub row: u32,
 }
 
+impl<T: Real> Candidate<T> {
+    /// The best that `row` could be. A parked robot makes thousands of equal rows, and this spares their distances.
+    pub(super) fn tie(row: u32) -> Self {
+        Self { distance: T::ZERO, row }
+    }
+}
+
 /// The best candidates so far of some rows. What they end up holding does not depend on the order of the offers.
 pub(super) struct Lists<T> {
     k: usize,
@@ -37,6 +44,14 @@ impl<T: Real> Lists<T> {
     #[inline(always)]
     pub(super) fn would_take(&self, list: usize, candidate: Candidate<T>) -> bool {
         candidate < self.candidates[list * self.k + self.k - 1]
+    }
+
+    /// As `offer`, for a candidate that may be in the list already.
+    #[inline(always)]
+    pub(super) fn offer_once(&mut self, list: usize, candidate: Candidate<T>) {
+        if self.would_take(list, candidate) && !self.candidates[list * self.k..][..self.k].contains(&candidate) {
+            self.offer(list, candidate);
+        }
     }
 
     /// Inserts a candidate that is not yet in the list, if it is good enough.

@@ -99,6 +99,34 @@ fn threads_do_not_change_results() {
 }
 
 #[test]
+fn the_approximate_search_finds_nearly_all_neighbours_on_any_number_of_threads() {
+    let values: Vec<_> = uniform(30_000 * 17, 6).iter().map(|&value| value as f32).collect();
+    let points = Points::new(&values, 17).unwrap();
+    let (exact, rough) =
+        (Neighbours::exact(points, 6).unwrap(), on_threads(1, || Neighbours::find(points, 6).unwrap()));
+    assert!(rough == on_threads(3, || Neighbours::approximate(points, 6).unwrap()));
+    let hits = (0..30_000).map(|row| exact.of(row).iter().filter(|other| rough.of(row).contains(other)).count());
+    assert!(hits.sum::<usize>() as f64 > 0.97 * 180_000.0);
+    for row in 0..30_000 {
+        assert!(
+            rough.squared_distances(row).iter().zip(exact.squared_distances(row)).all(|(rough, exact)| rough >= exact)
+        );
+    }
+}
+
+#[test]
+fn the_approximate_search_copes_with_duplicates_and_outliers() {
+    let mut values = vec![0.0; 25_000 * 2];
+    values[..600].iter_mut().zip(uniform(600, 7)).for_each(|(value, random)| *value = 1.0 + 1e6 * random);
+    let found = Neighbours::approximate(Points::new(&values, 2).unwrap(), 40).unwrap();
+    for row in 0..25_000 {
+        let distinct: std::collections::BTreeSet<_> = found.of(row).iter().map(|&other| other as usize).collect();
+        assert!(distinct.len() == 40 && !distinct.contains(&row) && distinct.last() < Some(&25_000));
+        assert_eq!(found.squared_distances(row)[39] == 0.0, row >= 300);
+    }
+}
+
+#[test]
 fn bad_points_and_counts_are_named() {
     assert_eq!(Points::new(&[0.0_f32; 5], 2).unwrap_err(), Error::Shape { values: 5, dimensions: 2 });
     assert!(Points::<f32>::new(&[], 0).is_err());
