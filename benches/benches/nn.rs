@@ -10,7 +10,7 @@ fn main() -> Result<()> {
     let short = Criterion::default().warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
     let mut criterion = short.sample_size(10).configure_from_args();
 
-    let others = [("imagenet", 224), ("texture", 128), ("conv", 320)];
+    let others = [("imagenet", 224), ("imagenet-int8", 224), ("texture", 128), ("conv", 320)];
     for (name, side) in others.into_iter().chain(Backbone::ALL.map(|backbone| (backbone.name(), backbone.input_side())))
     {
         let (network, size) = (nn::network(name)?, Size::square(side));

@@ -4,9 +4,11 @@ The runtimes run the product's own ONNX export, and must reproduce the product's
 """
 
 import argparse
+import logging
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 
 import harness
 import numpy as np
@@ -15,6 +17,7 @@ import openvino
 import timm
 import torch
 from numpy.typing import NDArray
+from onnxruntime import quantization
 from torch import nn
 
 Array = NDArray[np.float32]
@@ -52,20 +55,45 @@ def open_vino(model: Path, image: Array, threads: int) -> Callable[[], Array]:
     return lambda: request.infer([image], share_inputs=True, share_outputs=True)[0]
 
 
-def time_runtime(runtime: Runtime, folder: Path, side: int, threads: int) -> harness.Timing:
+RUNTIMES: dict[str, Runtime] = {"ONNX Runtime": onnx_runtime, "OpenVINO": open_vino}
+
+
+def export(name: str, side: int, folder: Path) -> tuple[Path, Array, Array]:
+    """The model, an input in its layout, and the product's output."""
+    harness.run("time-nn", "export", name, side, folder)
     image = np.fromfile(folder / "input.f32", "<f4").reshape(1, side, side, 3).transpose(0, 3, 1, 2).copy()
-    expected = np.fromfile(folder / "output.f32", "<f4")
-    run = runtime(folder / "model.onnx", image, threads)
-    np.testing.assert_allclose(run()[0], expected, atol=1e-4 * np.abs(expected).max(), rtol=0)
+    return folder / "model.onnx", image, np.fromfile(folder / "output.f32", "<f4")
+
+
+def time_runtime(runtime: Runtime, model: Path, image: Array, expected: Array | None, threads: int) -> harness.Timing:
+    run = runtime(model, image, threads)
+    if expected is not None:
+        np.testing.assert_allclose(run()[0], expected, atol=1e-4 * np.abs(expected).max(), rtol=0)
     return harness.peer(run)
 
 
+def quantise(model: Path, image: Array) -> Path:
+    """ONNX Runtime's static quantisation, whose output OpenVINO runs in int8 too."""
+    folded, quantised = model.with_name("folded.onnx"), model.with_name("int8.onnx")
+    quantization.quant_pre_process(model, folded, skip_symbolic_shape=True)
+    images = iter([{"image": image}])
+    reader = SimpleNamespace(get_next=lambda: next(images, None))
+    logging.disable(logging.WARNING)
+    quantization.quantize_static(folded, quantised, reader, per_channel=True, activation_type=quantization.QuantType.QUInt8)
+    return quantised
+
+
 def inference(name: str, side: int, title: str, target: float | None, threads: int) -> None:
-    runtimes: dict[str, Runtime] = {"ONNX Runtime": onnx_runtime, "OpenVINO": open_vino}
     with tempfile.TemporaryDirectory() as folder:
-        harness.run("time-nn", "export", name, side, folder)
-        peers = {peer: time_runtime(runtime, Path(folder), side, threads) for peer, runtime in runtimes.items()}
-    harness.row(f"{title}, {side} px", harness.product("nn", "run", name, side), peers, target)
+        model, image, expected = export(name, side, Path(folder))
+        peers = {peer: time_runtime(runtime, model, image, expected, threads) for peer, runtime in RUNTIMES.items()}
+        harness.row(f"{title}, {side} px", harness.product("nn", "run", name, side), peers, target)
+        if name == "imagenet":
+            ours = harness.product("nn", "run", "imagenet-int8", side)
+            harness.row("The same, quantised, against f32", ours, peers, 2)
+            model = quantise(model, image)
+            peers = {peer: time_runtime(runtime, model, image, None, threads) for peer, runtime in RUNTIMES.items()}
+            harness.row("The same, quantised, against int8", ours, peers)
 
 
 def convolution() -> None:

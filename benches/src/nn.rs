@@ -13,14 +13,28 @@ pub fn network(name: &str) -> Result<Network> {
         return network(name)?.quantise(Size::square(128), &[noise(128 * 128 * 3)]);
     }
     match name {
-        "imagenet" => Ok(mobilenet.imagenet().random(0)),
-        "texture" => mobilenet.features().random(0).statistics_of(&mobilenet.blocks()[..13]),
+        "imagenet" => filled(mobilenet.imagenet()),
+        "texture" => filled(mobilenet.features())?.statistics_of(&mobilenet.blocks()[..13]),
         "conv" => Architecture::new(3)?.random(0).append("conv", Layer::conv(16, Window::same(3, 3)), 0),
         _ => {
             let backbone: Backbone = name.parse()?;
-            backbone.with_paper_head(backbone.features().random(0), 3, 0)
+            backbone.with_paper_head(filled(backbone.features())?, 3, 0)
         }
     }
+}
+
+/// Biases and statistics are random too, so that comparing outputs with a peer's also checks their export.
+fn filled(architecture: Architecture) -> Result<Network> {
+    let mut rng = fastrand::Rng::with_seed(0);
+    architecture.load_with(|name, shape| {
+        let len: usize = shape.iter().product();
+        let (centre, range) = match shape {
+            [filters, _, ..] => (0.0, (5.0 * *filters as f32 / len as f32).sqrt()),
+            _ if name.ends_with("weight") || name.ends_with("var") => (1.0, 0.1),
+            _ => (0.0, 0.1),
+        };
+        Ok((0..len).map(|_| centre + range * (2.0 * rng.f32() - 1.0)).collect())
+    })
 }
 
 /// The paper's trainer for MobileNetV2-Modified.

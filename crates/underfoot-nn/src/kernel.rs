@@ -13,7 +13,6 @@ pub(crate) mod pool;
 pub(crate) mod winograd;
 
 use std::ops::{Deref, DerefMut};
-use std::slice;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
@@ -136,20 +135,22 @@ pub(crate) fn all_finite(values: &[f32]) -> bool {
         < f32::INFINITY.to_bits()
 }
 
+type Array<S> = <<S as Simd>::f32s as SimdBase<S>>::Array;
+
 /// # Safety
 /// A whole vector must be readable at `from`.
 #[inline(always)]
 unsafe fn load<S: Simd>(simd: S, from: *const f32) -> S::f32s {
-    // SAFETY: the caller's promise.
-    S::f32s::from_slice(simd, unsafe { slice::from_raw_parts(from, S::f32s::LEN) })
+    // SAFETY: the caller's promise. A vector's array is plain floats.
+    S::f32s::load_array(simd, unsafe { from.cast::<Array<S>>().read() })
 }
 
 /// # Safety
 /// A whole vector must be writable at `to`.
 #[inline(always)]
 unsafe fn store<S: Simd>(vector: S::f32s, to: *mut f32) {
-    // SAFETY: the caller's promise.
-    vector.store_slice(unsafe { slice::from_raw_parts_mut(to, S::f32s::LEN) });
+    // SAFETY: the caller's promise. A vector's array is plain floats.
+    unsafe { to.cast::<Array<S>>().write(vector.to_array()) };
 }
 
 #[inline(always)]

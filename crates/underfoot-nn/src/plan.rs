@@ -99,24 +99,44 @@ impl Plan {
         }
         self.fit(scratch);
         let Slot { buffer, shape } = self.input;
-        let first = &mut scratch.buffers[buffer][..shape.len()];
-        pixels::copy_channels(input, shape.channels, first, shape.pitch, shape.channels);
-        pixels::clear_padding(shape, first);
-
+        if shape != shape.dense() {
+            let spread = &mut scratch.buffers[buffer][..shape.len()];
+            pixels::copy_channels(input, shape.channels, spread, shape.pitch, shape.channels);
+            pixels::clear_padding(shape, spread);
+        }
         if scratch.workspaces.len() == 1 {
-            self.run_steps(scratch);
+            self.run_steps(input, scratch);
         } else {
             // Entering the pool once, and not for each step, keeps its threads awake.
-            rayon::scope(|_| self.run_steps(scratch));
+            rayon::scope(|_| self.run_steps(input, scratch));
         }
+        let output = self.gather(input, scratch);
+        if all_finite(output) { Ok(output) } else { Err(Error::NotFinite("the network's output")) }
+    }
 
+    /// An input whose pixels need no padding is read where the caller keeps it.
+    fn map<'a>(&self, buffer: usize, input: &'a [f32], buffers: &'a [Buffer]) -> &'a [f32] {
+        if buffer == self.input.buffer && self.input.shape == self.input.shape.dense() {
+            input
+        } else {
+            &buffers[buffer]
+        }
+    }
+
+    fn gather<'a>(&self, input: &[f32], Scratch { buffers, output, .. }: &'a mut Scratch) -> &'a [f32] {
+        if let [Slot { buffer, shape }] = self.outputs[..]
+            && shape == shape.dense()
+            && buffer != self.input.buffer
+        {
+            return &buffers[buffer][..shape.len()];
+        }
         let mut start = 0;
         for &Slot { buffer, shape } in &self.outputs {
-            let to = &mut scratch.output[start..][..shape.dense().len()];
-            pixels::copy_channels(&scratch.buffers[buffer], shape.pitch, to, shape.channels, shape.channels);
+            let to = &mut output[start..][..shape.dense().len()];
+            pixels::copy_channels(self.map(buffer, input, buffers), shape.pitch, to, shape.channels, shape.channels);
             start += to.len();
         }
-        if all_finite(&scratch.output) { Ok(&scratch.output) } else { Err(Error::NotFinite("the network's output")) }
+        output
     }
 
     fn fit(&self, scratch: &mut Scratch) {
@@ -128,11 +148,11 @@ impl Plan {
         scratch.output.resize(self.output_len(), 0.0);
     }
 
-    fn run_steps(&self, Scratch { buffers, workspaces, .. }: &mut Scratch) {
+    fn run_steps(&self, image: &[f32], Scratch { buffers, workspaces, .. }: &mut Scratch) {
         for step in &self.steps {
             let mut buffer = mem::take(&mut buffers[step.output]);
             let output = &mut buffer[..step.shape.len()];
-            let input = |position: usize| &buffers[step.inputs[position]][..];
+            let input = |position: usize| self.map(step.inputs[position], image, buffers);
             let height = step.shape.size.height;
             let band = height.div_ceil(workspaces.len()).next_multiple_of(step.row_multiple());
             if band >= height {

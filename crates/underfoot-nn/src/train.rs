@@ -4,18 +4,23 @@ pub(crate) mod convolution;
 mod norm;
 mod plain;
 mod suffix;
+mod worker;
 
 use std::fmt;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::check_length;
-use crate::kernel::{Cpu, all_finite};
+use crate::kernel::{Cpu, all_finite, pixels};
 use crate::{Error, Network, Plan, Result, Size};
 use suffix::{Suffix, Training};
+use worker::Worker;
 
 /// Where images do not depend on each other, they pass a few at a time: about this many floats, which stay in cache.
 const FLOATS_PER_PASS: usize = 2 << 20;
+/// Passes run side by side, each with its own packed weights, while those copies come to no more parameters than this.
+const COPIED_PARAMETERS: usize = 32 << 20;
 
 /// Which statistics the batch norms among the trained layers use. Those in the trunk are always frozen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +46,7 @@ pub struct Sample<'a> {
 }
 
 /// How a batch fared.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct BatchOutcome {
     /// The weighted mean of the softmax cross-entropy.
     pub loss: f32,
@@ -71,10 +76,14 @@ pub struct BatchOutcome {
 /// # Ok::<(), underfoot_nn::Error>(())
 /// ```
 pub struct Trainer {
+    cpu: Cpu,
     network: Network,
-    size: Size,
+    /// The size of each node's output.
+    sizes: Vec<Size>,
+    first: usize,
     normalisation: Normalisation,
-    suffix: Suffix,
+    /// At least one.
+    workers: Vec<Worker>,
     state: Vec<f32>,
     gradients: Vec<f32>,
 }
@@ -82,14 +91,14 @@ pub struct Trainer {
 impl Trainer {
     /// Trains the layer or module named `first_trainable` and all after it, on inputs of `size`.
     ///
-    /// The name `input` trains the whole network.
+    /// The name `input` trains the whole network. A quantised network is trained, and comes back, in floats.
     pub fn new(network: Network, size: Size, first_trainable: &str, normalisation: Normalisation) -> Result<Self> {
         Self::on(Cpu::detect(), network, size, first_trainable, normalisation)
     }
 
     pub(crate) fn on(
         cpu: Cpu,
-        network: Network,
+        mut network: Network,
         size: Size,
         first: &str,
         normalisation: Normalisation,
@@ -99,13 +108,15 @@ impl Trainer {
         {
             return Err(Error::OutOfRange { what: "the batch-norm momentum", value: momentum, range: "from 0 to 1" });
         }
+        network.integers.clear();
         let (architecture, last) = (&network.architecture, network.architecture.output().0);
         let sizes = architecture.sizes(size, last)?;
         if sizes[last] != Size::square(1) {
             let reason = format!("it gives a map of {}, and not logits; pool it first", sizes[last]);
             return Err(Error::invalid_layer(&architecture.nodes[last].name, reason));
         }
-        let suffix = Suffix::new(cpu, architecture, &sizes, architecture.first_of(first)?.max(1));
+        let first = architecture.first_of(first)?.max(1);
+        let suffix = Suffix::new(cpu, architecture, &sizes, first);
         if suffix.parameter_len == 0 {
             return Err(Error::Empty("trainable parameter"));
         }
@@ -115,19 +126,20 @@ impl Trainer {
             state[stage.parameters.clone()].copy_from_slice(parameters);
             state[stage.statistics.clone()].copy_from_slice(&rest[..stage.statistics.len()]);
         }
-        Ok(Self { gradients: vec![0.0; suffix.parameter_len], network, size, normalisation, suffix, state })
+        let gradients = vec![0.0; suffix.parameter_len];
+        Ok(Self { cpu, network, sizes, first, normalisation, workers: vec![Worker::new(suffix)], state, gradients })
     }
 
     /// Plans the frozen layers, which turn an image into the features of a [`Sample`].
     ///
     /// The features hold every map that the trained layers read, such as both ends of a shortcut.
     pub fn trunk(&self) -> Result<Plan> {
-        Plan::for_nodes(Cpu::detect(), &self.network, self.size, &self.suffix.trunk_outputs())
+        Plan::for_nodes(self.cpu, &self.network, self.sizes[0], &self.suffix().trunk_outputs())
     }
 
     /// The number of values in a sample's features.
     pub fn feature_len(&self) -> usize {
-        self.suffix.feature_len
+        self.suffix().feature_len
     }
 
     /// Finds the batch's loss and replaces the gradients with its own. `dropout_seed` should differ at each step.
@@ -138,27 +150,34 @@ impl Trainer {
         let has_norms = self.state.len() > self.gradients.len();
         let batch_statistics = has_norms && self.normalisation != Normalisation::Frozen;
         let pass_len = if batch_statistics { batch.len() } else { self.pass_len(batch.len()) };
-        let shape = self.suffix.output_shape();
-        let mut outcome = BatchOutcome { loss: 0.0, correct: 0 };
+        let count = self.hire(batch.len().div_ceil(pass_len));
+        let (workers, mut outcome) = (&mut self.workers[..count], BatchOutcome::default());
         // Entering the pool once, and not for each layer, keeps its threads awake.
         rayon::scope(|_| {
-            self.suffix.load(&self.state, true);
+            workers.par_iter_mut().for_each(|worker| worker.suffix.load(&self.state, true));
             self.gradients.fill(0.0);
-            for (pass, samples) in batch.chunks(pass_len).enumerate() {
-                let training = Training { batch_statistics, dropout_seed, first_image: pass * pass_len };
-                let features: Vec<_> = samples.iter().map(|sample| sample.features).collect();
-                let mut flow = self.suffix.forward(&self.state, &features, Some(training)).to_vec();
-                for (logits, sample) in flow.chunks_exact_mut(shape.pitch).zip(samples) {
-                    outcome.add(&mut logits[..shape.channels], sample.class, sample.weight / total_weight);
+            for (start, round) in (0..).step_by(count * pass_len).zip(batch.chunks(count * pass_len)) {
+                let workers = &mut workers[..round.len().div_ceil(pass_len)];
+                workers.par_iter_mut().zip(round.par_chunks(pass_len)).enumerate().for_each(
+                    |(pass, (worker, samples))| {
+                        let training =
+                            Training { batch_statistics, dropout_seed, first_image: start + pass * pass_len };
+                        worker.pass(&self.state, samples, total_weight, training);
+                    },
+                );
+                // Passes are added in order, so the number of workers does not change the rounding.
+                for worker in workers {
+                    pixels::update(self.cpu, &worker.gradients, &mut self.gradients, |sum, part| sum + part);
+                    outcome.loss += worker.outcome.loss;
+                    outcome.correct += worker.outcome.correct;
                 }
-                self.suffix.backward(&flow, training, &mut self.gradients);
             }
         });
         if !outcome.loss.is_finite() {
             return Err(Error::NotFinite("the loss"));
         }
         if let Normalisation::Batch { momentum } = self.normalisation {
-            self.suffix.update_statistics(momentum, &mut self.state);
+            self.workers[0].suffix.update_statistics(momentum, &mut self.state);
         }
         Ok(outcome)
     }
@@ -173,15 +192,20 @@ impl Trainer {
         features
             .iter()
             .try_for_each(|features| check_length("a sample's features", self.feature_len(), features.len()))?;
-        let (shape, pass_len) = (self.suffix.output_shape(), self.pass_len(features.len()));
-        let mut logits = Vec::with_capacity(features.len() * shape.channels);
-        rayon::scope(|_| {
-            self.suffix.load(&self.state, false);
-            for features in features.chunks(pass_len) {
-                let padded = self.suffix.forward(&self.state, features, None);
-                logits.extend(padded.chunks_exact(shape.pitch).flat_map(|row| &row[..shape.channels]));
-            }
-        });
+        let (shape, pass_len) = (self.suffix().output_shape(), self.pass_len(features.len()));
+        let count = self.hire(features.len().div_ceil(pass_len));
+        let shares = self.workers.par_iter_mut().zip(features.par_chunks(features.len().div_ceil(count).max(1)));
+        let logits: Vec<f32> = shares
+            .flat_map_iter(|(Worker { suffix, .. }, share)| {
+                suffix.load(&self.state, false);
+                let mut logits = Vec::new();
+                for features in share.chunks(pass_len) {
+                    let padded = suffix.forward(&self.state, features, None);
+                    logits.extend(padded.chunks_exact(shape.pitch).flat_map(|row| &row[..shape.channels]));
+                }
+                logits
+            })
+            .collect();
         if all_finite(&logits) { Ok(logits) } else { Err(Error::NotFinite("a logit")) }
     }
 
@@ -201,11 +225,9 @@ impl Trainer {
     }
 
     /// The whole network as trained so far. It is an error if a parameter is no longer finite.
-    ///
-    /// It is not quantised, even if the original was.
     pub fn network(&self) -> Result<Network> {
         let mut values = self.network.values.clone();
-        for stage in self.suffix.stages.iter().filter(|stage| !stage.parameters.is_empty()) {
+        for stage in self.suffix().stages.iter().filter(|stage| !stage.parameters.is_empty()) {
             values[stage.node] =
                 [&self.state[stage.parameters.clone()], &self.state[stage.statistics.clone()]].concat();
         }
@@ -233,31 +255,27 @@ impl Trainer {
     }
 
     fn pass_len(&self, images: usize) -> usize {
-        (FLOATS_PER_PASS / self.suffix.floats_per_image()).max(4).next_power_of_two().min(images.max(1))
+        (FLOATS_PER_PASS / self.suffix().floats_per_image()).max(4).next_power_of_two().min(images.max(1))
     }
-}
 
-impl BatchOutcome {
-    /// Counts one sample, and replaces its logits with the gradient of `weight` times its cross-entropy.
-    fn add(&mut self, logits: &mut [f32], class: usize, weight: f32) {
-        let best = (0..logits.len()).fold(0, |best, other| if logits[other] > logits[best] { other } else { best });
-        let most = logits[best];
-        let log_total = logits.iter().map(|logit| (logit - most).exp()).sum::<f32>().ln();
-        self.loss += weight * (log_total + (most - logits[class]));
-        self.correct += usize::from(best == class);
-        for (index, logit) in logits.iter_mut().enumerate() {
-            // A probability below e^-40 teaches nothing, and its products would be slow subnormals.
-            let log_probability = *logit - most - log_total;
-            let probability = if log_probability < -40.0 { 0.0 } else { log_probability.exp() };
-            *logit = weight * (probability - f32::from(index == class));
+    fn suffix(&self) -> &Suffix {
+        &self.workers[0].suffix
+    }
+
+    /// Makes as many workers as can help with this many passes, and returns their number.
+    fn hire(&mut self, passes: usize) -> usize {
+        let count = passes.min(rayon::current_num_threads()).min(COPIED_PARAMETERS / self.gradients.len()).max(1);
+        while self.workers.len() < count {
+            self.workers.push(Worker::new(Suffix::new(self.cpu, &self.network.architecture, &self.sizes, self.first)));
         }
+        count
     }
 }
 
 impl fmt::Debug for Trainer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Trainer")
-            .field("size", &self.size)
+            .field("size", &self.sizes[0])
             .field("trainable", &self.gradients.len())
             .finish_non_exhaustive()
     }

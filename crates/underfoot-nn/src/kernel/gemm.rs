@@ -16,7 +16,7 @@ use tile::{Strip, tile_limits};
 
 /// The floats of the left matrix that stay in the level-2 cache while the panels of the right one pass.
 const LEFT_BLOCK: usize = 64 * 1024;
-/// A right matrix of up to this many floats stays in the level-1 cache.
+/// A right matrix of up to this many floats stays in the level-1 cache, and needs no prefetching.
 const SMALL_RIGHT: usize = 6 * 1024;
 
 /// Offsets that come in lines: index `i` is at `i / len * line_step + i % len * step`.
@@ -88,6 +88,7 @@ impl Packed {
     }
 
     pub(crate) fn integer_zeros(cpu: Cpu, depth: usize, columns: usize) -> Self {
+        assert!(integer::is_supported(cpu));
         Self::new(cpu, 1, depth, columns, true)
     }
 
@@ -171,7 +172,7 @@ impl Packed {
 
         let tallest = tile_limits(self.cpu.lanes, self.is_integer).rows;
         let is_small = self.data.len() <= SMALL_RIGHT;
-        let tiles_in_block = if is_small { 8 } else { (LEFT_BLOCK / self.depth / tallest).clamp(8, 32) };
+        let tiles_in_block = (LEFT_BLOCK / self.depth / tallest).clamp(8, 32);
         let block_len = rows.len().div_ceil(rows.len().div_ceil(tiles_in_block * tallest));
         for first in rows.clone().step_by(block_len) {
             // Tiles of two neighbouring heights cover the block, so none is short and slow.
@@ -181,7 +182,8 @@ impl Packed {
             for panel in &self.panels {
                 let weights = &right[panel.start * panel_rows..panel.end * panel_rows];
                 // The next panel is fetched from memory, evenly, while this one is in use.
-                let prefetch_step = if is_small { 0 } else { (size_of::<f32>() * panel.len()).div_ceil(tiles).min(64) };
+                let prefetch_step =
+                    if is_small { 32 } else { (size_of::<f32>() * panel.len()).div_ceil(tiles).min(64) };
                 let mut prefetch = weights.as_ptr_range().end.cast::<u8>();
                 let mut row = first;
                 for (height, tiles) in [(height + 1, taller), (height, tiles - taller)] {

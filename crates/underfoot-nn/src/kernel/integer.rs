@@ -5,6 +5,7 @@
 //! exact in 32 bits, and are turned back into floats. Four bytes travel in the bits of one `f32`, which lets the float
 //! product's packing and tiling serve here too.
 
+use std::mem::transmute_copy;
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
@@ -42,36 +43,65 @@ impl IntegerWeights {
 
 /// Whether [`add_dot`] exists for vectors of this many floats.
 pub(super) const fn is_compiled(lanes: usize) -> bool {
-    cfg!(target_arch = "x86_64") && lanes >= 8
+    cfg!(target_arch = "aarch64") || (cfg!(target_arch = "x86_64") && lanes >= 8)
 }
 
-/// The byte that stands for zero. Values are rounded to within one less than this of it.
-const fn zero_point(lanes: usize) -> i32 {
-    // AVX2 adds pairs of products in 16 bits, which only inputs of 7 bits cannot overflow.
-    if lanes == 8 { 64 } else { 128 }
+/// Whether this CPU can run [`add_dot`].
+pub(super) fn is_supported(cpu: Cpu) -> bool {
+    #[cfg(target_arch = "aarch64")]
+    if !std::arch::is_aarch64_feature_detected!("dotprod") {
+        return false;
+    }
+    is_compiled(cpu.lanes)
 }
 
-/// Adds to each 32-bit sum the products of its four unsigned `inputs` and four signed `weights`.
+/// The byte that stands for zero, and how far from it values may be.
+const fn byte_range(lanes: usize) -> (i32, f32) {
+    match lanes {
+        // NEON's inputs are signed, and those of x86 are not.
+        4 => (0, 127.0),
+        // AVX2 adds pairs of products in 16 bits, which only inputs of 7 bits cannot overflow.
+        8 => (64, 63.0),
+        _ => (128, 127.0),
+    }
+}
+
+/// Adds to each 32-bit sum the products of its four `inputs` and four `weights`.
+///
+/// # Safety
+/// [`is_supported`] must hold.
 #[inline(always)]
-pub(super) fn add_dot<S: Simd>(simd: S, sums: S::f32s, inputs: S::f32s, weights: S::f32s) -> S::f32s {
+pub(super) unsafe fn add_dot<S: Simd>(simd: S, sums: S::f32s, inputs: S::f32s, weights: S::f32s) -> S::f32s {
     #[cfg(target_arch = "x86_64")]
     use std::arch::x86_64::*;
 
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    let operands = [sums, inputs, weights];
-    match simd.level() {
+    match (simd.level(), [sums, inputs, weights]) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the level proves VNNI, and at this level the vectors are 512 bits.
-        Level::Avx512(_) => unsafe {
-            let [sums, inputs, weights] = std::mem::transmute_copy(&operands);
-            std::mem::transmute_copy(&_mm512_dpbusd_epi32(sums, inputs, weights))
+        (Level::Avx512(_), operands) => unsafe {
+            let [sums, inputs, weights] = transmute_copy(&operands);
+            transmute_copy(&_mm512_dpbusd_epi32(sums, inputs, weights))
         },
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the level proves AVX2, and at this level the vectors are 256 bits.
-        Level::Avx2(_) => unsafe {
-            let [sums, inputs, weights] = std::mem::transmute_copy(&operands);
+        (Level::Avx2(_), operands) => unsafe {
+            let [sums, inputs, weights] = transmute_copy(&operands);
             let products = _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, weights), _mm256_set1_epi16(1));
-            std::mem::transmute_copy(&_mm256_add_epi32(sums, products))
+            transmute_copy(&_mm256_add_epi32(sums, products))
+        },
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: the caller promises the instruction, which has no stable intrinsic. The vectors are 128 bits.
+        (Level::Neon(_), operands) => unsafe {
+            let [mut sums, inputs, weights]: [std::arch::aarch64::float32x4_t; 3] = transmute_copy(&operands);
+            std::arch::asm!(
+                ".arch_extension dotprod",
+                "sdot {0:v}.4s, {1:v}.16b, {2:v}.16b",
+                inout(vreg) sums,
+                in(vreg) inputs,
+                in(vreg) weights,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+            transmute_copy(&sums)
         },
         _ => unreachable!("this instruction set runs quantised weights as floats"),
     }
@@ -86,7 +116,7 @@ pub(crate) struct IntegerConv {
 
 impl IntegerConv {
     pub(crate) fn suits(cpu: Cpu, input: Shape) -> bool {
-        is_compiled(cpu.lanes) && input.pitch.is_multiple_of(cpu.lanes)
+        is_supported(cpu) && input.pitch.is_multiple_of(cpu.lanes)
     }
 
     /// Each output is multiplied by its entry in `scales`, and then has its entry in `shifts` added.
@@ -110,7 +140,7 @@ impl IntegerConv {
                 for (((word, total), at_mean), &weight) in words.iter_mut().zip(&mut totals).zip(&mut at_mean).zip(row)
                 {
                     *word |= u32::from(weight.cast_unsigned()) << (8 * byte);
-                    *total -= zero_point(cpu.lanes) * i32::from(weight);
+                    *total -= byte_range(cpu.lanes).0 * i32::from(weight);
                     *at_mean += mean * f32::from(weight);
                 }
             }
@@ -185,7 +215,7 @@ impl IntegerConv {
         );
         assert!(pitch.is_multiple_of(lanes));
         let (input, balance, bytes) = (input.as_ptr(), self.balance.as_ptr(), rounded.as_mut_ptr().cast::<u8>());
-        let (zero, levels) = (ROUNDING + zero_point(lanes) as f32, (zero_point(lanes) - 1) as f32);
+        let (zero, levels) = (ROUNDING + byte_range(lanes).0 as f32, byte_range(lanes).1);
         let mut largest = [S::f32s::splat(simd, 1e-20); PIXELS];
         let mut scales = [0.0; PIXELS];
         // SAFETY: by the assertions, each load is a vector inside a pixel or the balance, and each rounded pixel has

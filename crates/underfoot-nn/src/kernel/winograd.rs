@@ -116,7 +116,7 @@ impl Winograd {
 
     /// The tiles transformed at once: few enough to stay in cache, unless fetching the weights costs more.
     fn block_len(&self) -> usize {
-        if self.weights.len() <= 256 * 1024 { 24 } else { 64 }
+        if self.weights.len() <= 256 * 1024 { 32 } else { 64 }
     }
 
     /// The floats between the transformed inputs of neighbouring points, and between their products. The extra line

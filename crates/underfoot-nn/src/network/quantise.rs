@@ -20,7 +20,8 @@ struct Spread {
 
 impl Network {
     /// Rounds the weights of the convolutions and dense layers to 8 bits, which makes the saved network a third of the
-    /// size or less. A [`Plan`] then runs the pointwise ones in integers, on x86-64 with AVX2 or AVX-512.
+    /// size or less. A [`Plan`] then runs the pointwise ones in integers, on CPUs with AVX2, AVX-512 or
+    /// NEON's dot product.
     ///
     /// `images` are typical inputs of `size`; a few dozen are enough. They decide how precision is shared between
     /// channels, and set no limits: every pixel is scaled by its own range as the network runs, so nothing saturates.

@@ -99,3 +99,23 @@ impl Graph {
         self.op_with(operator, inputs, &attributes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Architecture;
+
+    #[test]
+    fn pooled_values_are_matrices_until_a_window_needs_a_map() {
+        let mut network = Architecture::new(3).unwrap().random(0);
+        let layers = [Layer::dense(4), Layer::GlobalAveragePool, Layer::dense(4), Layer::Depthwise(Window::same(3, 3))];
+        for (index, layer) in layers.into_iter().enumerate() {
+            network = network.append(&index.to_string(), layer, 0).unwrap();
+        }
+        let mut graph = Graph::new();
+        let input = graph.input("image", &[3, 8, 8]);
+        graph.network(&network, &input);
+        let operators: Vec<_> = graph.graph.node.iter().map(|node| node.op_type.as_str()).collect();
+        assert_eq!(operators, ["Conv", "GlobalAveragePool", "Flatten", "Gemm", "Unsqueeze", "Conv"]);
+    }
+}

@@ -37,6 +37,7 @@ pub(super) fn compile(cpu: Cpu, network: &Network, size: Size, outputs: &[usize]
     let mut reads = vec![0; shapes.len()];
     steps.iter().flat_map(|step| &step.inputs).chain(outputs).for_each(|&value| reads[value] += 1);
     let mut steps = join_bottlenecks(steps, &reads);
+    steps.iter_mut().for_each(Step::stack_pixels);
     let (buffer_of, buffer_lens) = assign_buffers(&mut steps, &shapes, reads);
     let slot = |value: usize| Slot { buffer: buffer_of[value], shape: shapes[value] };
     Ok(Plan { cpu, steps, buffer_lens, input: slot(0), outputs: outputs.iter().map(|&value| slot(value)).collect() })
@@ -134,7 +135,8 @@ fn assign_buffers(steps: &mut [Step], shapes: &[Shape], mut reads: Vec<usize>) -
         step.output = buffer;
         for input in &mut step.inputs {
             reads[*input] -= 1;
-            if reads[*input] == 0 {
+            // The input may be the caller's, so its buffer is not reused.
+            if reads[*input] == 0 && *input != 0 {
                 free.push(buffer_of[*input]);
             }
             *input = buffer_of[*input];

@@ -9,6 +9,7 @@ use crate::kernel::pixels::{self, Placement};
 use crate::kernel::plain::Plain;
 use crate::kernel::winograd::Winograd;
 use crate::kernel::{Cpu, Shape, UNCLAMPED};
+use crate::{Size, Window};
 
 pub(super) enum Op {
     Pad(Placement),
@@ -34,6 +35,16 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// Makes each pixel of a pointwise convolution a row, so that threads get equal shares of a small map.
+    pub(super) fn stack_pixels(&mut self) {
+        if let Op::Conv(Dense::Float(conv) | Dense::Integer(IntegerConv { conv, .. })) = &mut self.op
+            && conv.window == Window::POINT
+        {
+            let size = Size { height: self.shape.size.pixels(), width: 1 };
+            (self.shape.size, conv.source.size, conv.output.size) = (size, size, size);
+        }
+    }
+
     /// A band starts at a multiple of this many rows.
     pub(super) fn row_multiple(&self) -> usize {
         if let Op::Winograd(conv) = &self.op { conv.tile[0] } else { 1 }

@@ -82,6 +82,17 @@ fn statistics_are_those_of_the_tapped_maps() {
 }
 
 #[test]
+fn the_input_can_be_an_output() {
+    let image = noise("image", 8 * 8 * 3);
+    for network in [small(), small().cut("input").unwrap()] {
+        let plan = Plan::with_outputs(&network, Size::square(8), &["input"]).unwrap();
+        assert_eq!(plan.run(&image, &mut plan.scratch()).unwrap(), image);
+    }
+    let plan = Plan::with_outputs(&small(), Size::square(8), &["blocks.1.1", "input"]).unwrap();
+    assert_eq!(plan.run(&image, &mut plan.scratch()).unwrap(), [run(&small(), 8, &image), image].concat());
+}
+
+#[test]
 fn a_constant_channel_has_no_deviation() {
     let network = Architecture::new(1).unwrap().random(0).statistics_of(&["input"]).unwrap();
     assert_eq!(run(&network, 30, &[14.62; 900]), [14.62, 0.0]);

@@ -79,7 +79,9 @@ fn gradients_are_the_same_on_any_number_of_threads() {
             let batch = samples(&features, trainer.feature_len());
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let outcome = pool.install(|| trainer.backward(&batch, 7)).unwrap();
-            (outcome, trainer.parameters_and_gradients().1.to_vec(), trainer.state().to_vec())
+            let features: Vec<_> = batch.iter().map(|sample| sample.features).collect();
+            let logits = pool.install(|| trainer.logits(&features)).unwrap();
+            (outcome, logits, trainer.parameters_and_gradients().1.to_vec(), trainer.state().to_vec())
         });
         assert!(alone == shared);
     }
@@ -112,6 +114,7 @@ fn a_bad_batch_is_an_error_that_changes_nothing() {
     assert!(matches!(error(Sample { features: &[1.0], ..good }), Error::Length { .. }));
     assert!(matches!(error(Sample { features: &[f32::NAN, 0.0], ..good }), Error::NotFinite(_)));
     assert!(matches!(trainer.backward(&[], 0), Err(Error::Empty(_))));
+    assert!(trainer.logits(&[]).unwrap().is_empty());
     assert!(trainer.set_state(&[0.0]).is_err());
     assert_eq!(trainer.state(), before);
 }

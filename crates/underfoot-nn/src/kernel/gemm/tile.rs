@@ -42,7 +42,8 @@ impl Strip {
     /// # Safety
     /// `left` must be readable at every offset of the `tiles * ROWS` rows. `right` must hold `VECTORS` vectors for
     /// the biases and for each step in depth. `output` and `addend` must hold as many in each row, `pitch` apart.
-    /// An `INTEGER` product reads one more step of `left` and two more of `right`.
+    /// An `INTEGER` product reads one more step of `left` and two more of `right`, and needs a CPU that
+    /// supports it.
     // Each shape gets a function of its own: inlined together, they spill each other's registers.
     #[inline(never)]
     pub(super) unsafe fn run<S: Simd, const ROWS: usize, const VECTORS: usize, const INTEGER: bool>(&self, simd: S) {
@@ -58,13 +59,18 @@ impl Strip {
     unsafe fn multiply<S: Simd, const ROWS: usize, const VECTORS: usize, const INTEGER: bool>(&self, simd: S) {
         let lanes = S::f32s::LEN;
         let zero = S::f32s::splat(simd, 0.0);
-        let (mut line, mut column) = (self.first_row / self.rows.len, self.first_row % self.rows.len);
-        let mut ahead = self.prefetch;
-        for tile in 0..self.tiles {
-            let mut rows = [self.left; ROWS];
+        let Grid { len, step, line_step } = self.rows;
+        let mut next_row = self.left.wrapping_add(self.rows.offset(self.first_row));
+        let mut left_in_line = len - self.first_row % len;
+        let (mut output, mut addend, mut ahead) = (self.output, self.addend, self.prefetch);
+        for _ in 0..self.tiles {
+            let mut rows = [next_row; ROWS];
             for row in &mut rows {
-                *row = row.wrapping_add(line * self.rows.line_step + column * self.rows.step);
-                (line, column) = if column + 1 == self.rows.len { (line + 1, 0) } else { (line, column + 1) };
+                *row = next_row;
+                (next_row, left_in_line) = match left_in_line {
+                    1 => (next_row.wrapping_add(line_step - (len - 1) * step), len),
+                    _ => (next_row.wrapping_add(step), left_in_line - 1),
+                };
             }
             // SAFETY: these are exactly the accesses that `run` lists.
             unsafe {
@@ -108,19 +114,20 @@ impl Strip {
                         }
                     }
                 }
-                let (pitch, clamp, first) = (self.pitch, self.clamp, tile * ROWS * self.pitch);
-                if let Some(addend) = self.addend {
+                let (pitch, clamp) = (self.pitch, self.clamp);
+                if let Some(addend) = &mut addend {
                     for row in 0..ROWS {
                         for vector in 0..VECTORS {
-                            sums[row][vector] += load(simd, addend.add(first + row * pitch + vector * lanes));
+                            sums[row][vector] += load(simd, addend.add(vector * lanes));
                         }
+                        *addend = addend.wrapping_add(pitch);
                     }
                 }
-                let output = self.output.add(first);
                 for row in 0..ROWS {
                     for vector in 0..VECTORS {
-                        store::<S>(clamped(simd, sums[row][vector], clamp), output.add(row * pitch + vector * lanes));
+                        store::<S>(clamped(simd, sums[row][vector], clamp), output.add(vector * lanes));
                     }
+                    output = output.wrapping_add(pitch);
                 }
             }
         }
