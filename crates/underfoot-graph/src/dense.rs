@@ -28,6 +28,18 @@ pub fn load<S: Simd, T: Real>(simd: S, values: &[T]) -> T::Native<S> {
     T::Native::<S>::from_slice(simd, &values[..T::Native::<S>::LEN])
 }
 
+/// Asks for `len` values from `start` to be brought into cache. Any address will do. Stable Rust can ask only on x86.
+#[inline(always)]
+pub fn prefetch<T: Real>(start: *const T, len: usize) {
+    for _line in (0..len).step_by(Matrix::<T>::LANES).map(|offset| start.wrapping_add(offset)) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T0);
+        }
+    }
+}
+
 /// Sums what `add` adds to a matrix of `shape` for each of the [`blocks`] of `0..len`.
 ///
 /// The blocks run in parallel, but in fixed groups, so rounding does not depend on the number of threads.

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
-use underfoot_graph::dense::Matrix;
+use underfoot_graph::dense::{Matrix, load, prefetch};
 use underfoot_graph::{Real, Sparse, components};
 
 use crate::Error;
@@ -43,6 +43,14 @@ impl<'a> Laplacian<'a> {
         columns.zip(self.matrix.data()[entries].iter().copied())
     }
 
+    /// The columns of a row a little after `row`. On large graphs their values are worth fetching early.
+    #[inline(always)]
+    pub(crate) fn columns_ahead(&self, row: usize) -> impl Iterator<Item = usize> {
+        const SMALL: usize = 30_000;
+        let ahead = (self.len() > SMALL && row + 4 < self.len()).then(|| self.row(row + 4));
+        ahead.into_iter().flatten().map(|(column, _)| column).filter(move |column| column.abs_diff(row) > 64)
+    }
+
     /// The rows whose connected component holds no label that is trained on.
     pub(crate) fn unreached(&self, labelled: &Labelled) -> Vec<usize> {
         let mut reached = vec![false; self.components.len()];
@@ -62,18 +70,16 @@ impl<'a> Laplacian<'a> {
     #[inline(always)]
     fn accumulate<S: Simd, T: Real>(&self, simd: S, rows: Range<usize>, blocks: &[Matrix<T>], out: &mut Matrix<T>) {
         let (lanes, height) = (T::Native::<S>::LEN, blocks[0].shape().0 as u32);
-        let load = |values: &[T]| T::Native::<S>::from_slice(simd, values);
+        let source = |row: usize| blocks[(row as u32 / height) as usize].padded_row((row as u32 % height) as usize);
         let mut terms = Vec::new();
         for (i, row) in rows.enumerate() {
             terms.clear();
-            terms.extend(self.row(row).map(|(other, weight)| {
-                let other = other as u32;
-                (T::from_f64(weight), blocks[(other / height) as usize].padded_row((other % height) as usize))
-            }));
+            terms.extend(self.row(row).map(|(other, weight)| (T::from_f64(weight), source(other))));
+            self.columns_ahead(row).map(source).for_each(|values| prefetch(values.as_ptr(), values.len().min(64)));
             for (vector, out) in out.padded_row_mut(i).chunks_exact_mut(lanes).enumerate() {
                 let mut sum = T::Native::<S>::splat(simd, T::ZERO);
                 for &(weight, values) in &terms {
-                    sum = load(&values[vector * lanes..][..lanes]).mul_add(weight, sum);
+                    sum = load(simd, &values[vector * lanes..]).mul_add(weight, sum);
                 }
                 sum.store_slice(out);
             }

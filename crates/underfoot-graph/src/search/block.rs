@@ -4,7 +4,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::lists::{Candidate, Lists};
-use crate::dense::{Matrix, Update, View, load, multiply};
+use crate::dense::{Matrix, Update, View, load, multiply, prefetch};
 use crate::{Points, Real};
 
 /// A row in search of neighbours.
@@ -68,19 +68,34 @@ impl<'a, T: Real> Block<'a, T> {
 
     #[inline(always)]
     fn offer_to<S: Simd>(&self, simd: S, queries: &[&Query<'_, T>], dots: &Matrix<T>, lists: &mut Lists<T>) {
-        for (i, query) in queries.iter().enumerate() {
-            let (dots, point) = (dots.padded_row(i), self.points.row(query.row as usize));
-            let norm = query.norm * shrink::<T>(point.len());
+        let mut waiting = Vec::new();
+        for (i, &query) in queries.iter().enumerate() {
+            let (dots, norm) = (dots.padded_row(i), query.norm * shrink::<T>(query.centred.len()));
+            let is_first_block = lists.worst()[query.list] == T::INFINITY;
             for start in (0..self.len()).step_by(T::Native::<S>::LEN) {
                 let hopeful = self.at_least(simd, dots, norm, start).simd_le(lists.worst()[query.list]);
-                for j in set_bits(hopeful.to_bitmask(), start..self.len()) {
-                    let row = self.rows[j];
-                    if row != query.row && lists.would_take(query.list, Candidate::tie(row)) {
-                        let distance = squared_distance(simd, point, self.points.row(row as usize));
-                        lists.offer_once(query.list, Candidate { distance, row });
+                for row in set_bits(hopeful.to_bitmask(), start..self.len()).map(|j| self.rows[j]) {
+                    // At first each offer tightens the bound. Later ones are rare, and can wait for their rows to load.
+                    if is_first_block {
+                        self.offer_row(simd, query, row, lists);
+                    } else if lists.would_take(query.list, Candidate::tie(row)) {
+                        prefetch(self.points.row(row as usize).as_ptr(), query.centred.len());
+                        prefetch(self.points.row(query.row as usize).as_ptr(), query.centred.len());
+                        waiting.push((query, row));
                     }
                 }
             }
+        }
+        for (query, row) in waiting {
+            self.offer_row(simd, query, row, lists);
+        }
+    }
+
+    #[inline(always)]
+    fn offer_row<S: Simd>(&self, simd: S, query: &Query<'_, T>, row: u32, lists: &mut Lists<T>) {
+        if row != query.row && lists.would_take(query.list, Candidate::tie(row)) {
+            let distance = squared_distance(simd, self.points.row(query.row as usize), self.points.row(row as usize));
+            lists.offer_once(query.list, Candidate { distance, row });
         }
     }
 

@@ -1,6 +1,6 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
-use underfoot_graph::dense::{Matrix, blocks, sum_blocks};
+use underfoot_graph::dense::{Matrix, blocks, load, prefetch, sum_blocks};
 use underfoot_graph::{Points, Real};
 
 use crate::KernelFunction;
@@ -106,15 +106,13 @@ fn add_strip<S: Simd, T: Real, const VECTORS: usize>(
                 let mut held = [[zero; VECTORS]; ROWS];
                 for (r, held) in held.iter_mut().enumerate() {
                     let values = &strip.row(tile * HEIGHT + group * ROWS + r)[within..];
-                    *held = load(simd, values);
-                    for line in (0..VECTORS * lanes).step_by(Matrix::<T>::LANES) {
-                        prefetch(values.as_ptr().wrapping_add(HEIGHT * WIDTH + line));
-                    }
+                    *held = load_several(simd, values);
+                    prefetch(values.as_ptr().wrapping_add(HEIGHT * WIDTH), VECTORS * lanes);
                 }
                 for ((dots, (input, down)), sum) in dots.iter_mut().zip(&inputs).zip(&mut sums) {
                     let sum = &mut sum[column..][..VECTORS * lanes];
-                    let across: [_; VECTORS] = load(simd, &input[column..]);
-                    let mut mirrored: [_; VECTORS] = load(simd, sum);
+                    let across: [_; VECTORS] = load_several(simd, &input[column..]);
+                    let mut mirrored: [_; VECTORS] = load_several(simd, sum);
                     let down = &down[group * ROWS..][..ROWS];
                     for r in 0..ROWS {
                         let mut dot = dots[group][r];
@@ -139,21 +137,11 @@ fn add_strip<S: Simd, T: Real, const VECTORS: usize>(
 }
 
 #[inline(always)]
-fn load<S: Simd, T: Real, const VECTORS: usize>(simd: S, values: &[T]) -> [T::Native<S>; VECTORS] {
+fn load_several<S: Simd, T: Real, const VECTORS: usize>(simd: S, values: &[T]) -> [T::Native<S>; VECTORS] {
     let lanes = T::Native::<S>::LEN;
     let (values, mut vectors) = (&values[..VECTORS * lanes], [T::Native::<S>::splat(simd, T::ZERO); VECTORS]);
     for (v, vector) in vectors.iter_mut().enumerate() {
-        *vector = T::Native::<S>::from_slice(simd, &values[v * lanes..][..lanes]);
+        *vector = load(simd, &values[v * lanes..]);
     }
     vectors
-}
-
-/// Asks for a line of the next tile ahead of its use. Stable Rust can ask only on x86.
-#[inline(always)]
-fn prefetch<T>(_line: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
 }

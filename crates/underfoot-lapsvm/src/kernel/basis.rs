@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use underfoot_graph::dense::{Matrix, Update, View, multiply};
+use underfoot_graph::dense::{Matrix, Update, View, load, multiply};
 use underfoot_graph::{Points, Real};
 
 use super::exp::decay;
@@ -97,7 +97,7 @@ impl<T: Real, K: KernelFunction<T>> Basis<T, K> {
         // The largest error that `|a|² + |b|² - 2 a·b` may bring to the exponent.
         const ALLOWED_ERROR: f64 = 4e-6;
         let lanes = T::Native::<S>::LEN;
-        let load = |values: &[T]| T::Native::<S>::from_slice(simd, values);
+        let load = |values: &[T]| load(simd, values);
         let (scale, minus_two) = (T::from_f64(-gamma.min(T::LIMIT.powi(2))), T::from(-2_i8));
 
         for (i, row) in centred.chunks_exact(self.centre.len()).enumerate() {

@@ -1,6 +1,6 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use underfoot_graph::Real;
-use underfoot_graph::dense::{Matrix, blocks};
+use underfoot_graph::dense::{Matrix, blocks, load, prefetch};
 
 use super::kernel_rows::BLOCK;
 use crate::labels::Labelled;
@@ -50,13 +50,13 @@ impl<T: Real> Sweeps<'_, T> {
     /// Visits each row once, for the vector of contests from `first`, and says whether they have settled.
     #[inline(always)]
     fn sweep<S: Simd>(&self, simd: S, first: usize, outputs: &mut Matrix<T>) -> bool {
-        let lanes = first..first + T::Native::<S>::LEN;
-        let load = |row: &[T]| T::Native::<S>::from_slice(simd, &row[lanes.clone()]);
+        let load = |row: &[T]| load(simd, &row[first..]);
         let zero = T::Native::<S>::splat(simd, T::ZERO);
         let (mut changes, mut norms) = (zero, zero);
         let mut examples = self.labelled.examples.iter().filter(|example| !example.held_out).peekable();
 
         for row in 0..self.laplacian.len() {
+            self.laplacian.columns_ahead(row).for_each(|other| prefetch(&outputs.padded_row(other)[first], 1));
             let (mut rough, mut diagonal) = (zero, 0.0);
             for (other, weight) in self.laplacian.row(row) {
                 rough = load(outputs.padded_row(other)).mul_add(T::from_f64(weight), rough);
@@ -81,7 +81,7 @@ impl<T: Real> Sweeps<'_, T> {
                 });
             }
             let new = step.mul_add(T::from_f64(OVER_RELAXATION), old);
-            new.store_slice(&mut outputs.padded_row_mut(row)[lanes.clone()]);
+            new.store_slice(&mut outputs.padded_row_mut(row)[first..][..T::Native::<S>::LEN]);
             (changes, norms) = (step.mul_add(step, changes), new.mul_add(new, norms));
         }
         changes.simd_le(norms * T::from_f64(TOLERANCE.powi(2))).all_true()
