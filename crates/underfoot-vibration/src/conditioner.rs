@@ -32,14 +32,14 @@ use crate::is_reading;
 /// | Missing samples or cells, up to the longest hole | A straight line bridges them |
 /// | A longer hole, or over a third of a frame missing | No frame covers it |
 /// | A clock set back over a second, or on over a year | As a gap of no length: frame times carry on |
-/// | Samples over 15% faster or slower than stated | No frames are made |
+/// | Samples 15% faster or a third slower than stated | No frames are made |
 #[derive(Clone, Debug)]
 pub struct Conditioner {
     clock: Clock,
     history: History,
     framer: Framer,
     sides: Vec<SideChannel>,
-    /// The values last pushed. After a jump of the clock they wait here for the next stamp to confirm it.
+    /// The values last taken. After a jump of the clock they wait here for the next stamp to confirm it.
     last_values: Vec<f32>,
     last_stamp: f64,
     repairs: Repairs,
@@ -180,7 +180,8 @@ impl Conditioner {
                 self.history.append(values, missing > 0, stamp, &mut self.sides);
             }
             Placement::Into { back } => self.history.replace(back, values),
-            Placement::Nowhere => {}
+            Placement::Waiting => {}
+            Placement::Dropped => return Ok(()),
         }
         self.clock.note_used();
         self.last_values.copy_from_slice(values);

@@ -20,6 +20,9 @@ pub enum Error {
         /// The samples in the frame.
         actual: usize,
     },
+    /// A statistic of the power spectrum was asked of a difference.
+    #[error("{0:?} needs the power spectrum, which is not taken of a difference")]
+    SpectralDifference(crate::Statistic),
     /// The input lacks the high frequencies that the frames are meant to hold.
     #[error(
         "samples at {input_hz:.1} Hz are too slow for frames at {frame_hz:.1} Hz: \
@@ -75,6 +78,16 @@ pub enum Error {
         /// Its value.
         value: f32,
     },
+}
+
+impl Error {
+    /// The same error, for a frame that starts `samples` into its signal.
+    pub(crate) fn moved_on(mut self, samples: usize) -> Self {
+        if let Self::BadSample { sample, .. } = &mut self {
+            *sample += samples;
+        }
+        self
+    }
 }
 
 pub(crate) fn require(holds: bool, name: &'static str, expected: &'static str, value: f64) -> Result<(), Error> {

@@ -1,15 +1,24 @@
+mod coherence;
+mod envelope;
 mod plan;
+mod ranges;
 mod spectrum;
+mod step;
 mod trace;
 
-use fearless_simd::{Level, Simd, dispatch};
+use std::sync::Arc;
 
-use self::plan::Step;
+use fearless_simd::{Level, Simd, dispatch};
+use rayon::prelude::*;
+
 use self::spectrum::PowerSpectrum;
+use self::step::Step;
 use self::trace::Trace;
 use crate::error::{Error, require_buffer, require_channels, require_length};
-use crate::simd::{Block, blocks_from_fn};
 use crate::{FeatureSet, Framing, is_reading};
+
+/// Frames that one thread takes at a time.
+pub(crate) const FRAMES_A_TASK: usize = 64;
 
 /// Computes a [`FeatureSet`] on frames, without allocating. Clone it to use it on another thread.
 ///
@@ -17,12 +26,12 @@ use crate::{FeatureSet, Framing, is_reading};
 #[derive(Clone)]
 pub struct Extractor {
     framing: Framing,
-    names: Vec<String>,
+    names: Arc<[String]>,
     steps: Vec<Step>,
     traces: Vec<Trace>,
+    /// The first difference of each channel that a feature needs it of.
+    differences: Vec<Option<Trace>>,
     power: PowerSpectrum,
-    /// One over the samples of a frame, and zero over the padding of its last block.
-    mask: Vec<Block>,
     level: Level,
 }
 
@@ -34,13 +43,23 @@ impl Extractor {
         let plan = plan::Plan::new(set, framing)?;
         Ok(Self {
             framing,
-            names: plan.names,
+            names: plan.names.into(),
             steps: plan.steps,
             traces: plan.traces,
             power: plan.power,
-            mask: blocks_from_fn(framing.length(), |_| 1.0),
+            differences: plan.differences,
             level: Level::new(),
         })
+    }
+
+    /// How the frames that it takes are cut.
+    pub fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    /// Channels in a frame.
+    pub fn channel_count(&self) -> usize {
+        self.traces.len()
     }
 
     /// Features in a row.
@@ -71,10 +90,10 @@ impl Extractor {
         self.extract_loaded(row)
     }
 
-    /// The features of every whole frame of an evenly sampled signal, one row after another.
+    /// The features of every whole frame of an evenly sampled signal, one row after another, on all threads.
     ///
-    /// Samples with time stamps go through a [`Conditioner`](crate::Conditioner) and [`extract`](Self::extract).
-    pub fn extract_all(&mut self, channels: &[&[f32]]) -> Result<Vec<f32>, Error> {
+    /// Samples with time stamps go through a [`Conditioner`](crate::Conditioner) and a [`Batch`](crate::Batch).
+    pub fn extract_all(&self, channels: &[&[f32]]) -> Result<Vec<f32>, Error> {
         require_length("channels", self.traces.len(), channels.len())?;
         let samples = channels[0].len();
         channels.iter().try_for_each(|channel| require_length("samples in each channel", samples, channel.len()))?;
@@ -83,16 +102,16 @@ impl Extractor {
             return Err(Error::FrameTooShort { minimum: length, actual: samples });
         }
         let mut rows = vec![0.0; self.framing.frame_count(samples) * self.width()];
-        for (row, first) in rows.chunks_exact_mut(self.width()).zip((0..).step_by(hop)) {
-            self.extract(channels.iter().map(|channel| &channel[first..first + length]), row).map_err(
-                |mut error| {
-                    if let Error::BadSample { sample, .. } = &mut error {
-                        *sample += first;
-                    }
-                    error
-                },
-            )?;
-        }
+        let width = self.width();
+        let extract_run = |extractor: &mut Self, (run, rows): (usize, &mut [f32])| {
+            for (row, first) in rows.chunks_exact_mut(width).zip((run * FRAMES_A_TASK * hop..).step_by(hop)) {
+                let frame = channels.iter().map(|channel| &channel[first..first + length]);
+                extractor.extract(frame, row).map_err(|error| error.moved_on(first))?;
+            }
+            Ok(())
+        };
+        let runs = rows.par_chunks_mut(FRAMES_A_TASK * width).enumerate();
+        runs.map_with(self.clone(), extract_run).find_first(Result::is_err).unwrap_or(Ok(()))?;
         Ok(rows)
     }
 
@@ -111,17 +130,21 @@ impl Extractor {
     #[inline(always)]
     fn compute<S: Simd>(&mut self, simd: S, mut row: &mut [f32]) -> bool {
         for trace in &mut self.traces {
-            if !trace.summarize(simd, &self.mask) {
+            if !trace.summarize(simd) {
                 return false;
             }
         }
-        for trace in &mut self.traces {
-            trace.update_power(simd, &mut self.power);
+        for (trace, difference) in self.traces.iter_mut().zip(&mut self.differences) {
+            trace.update_spectrum(simd, &mut self.power);
+            if let Some(difference) = difference {
+                difference.load_difference(simd, trace);
+                difference.summarize(simd);
+            }
         }
         for step in &mut self.steps {
             let (out, rest) = row.split_at_mut(step.width());
             row = rest;
-            step.run(simd, &self.traces, &self.mask, &self.power, out);
+            step.run(simd, &self.traces, &self.differences, &self.power, out);
         }
         true
     }

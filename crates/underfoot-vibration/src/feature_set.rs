@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 /// A row of features follows the order of the list, and within an entry the order of its channels.
 ///
 /// ```
-/// use underfoot_vibration::{Channel, Extractor, FeatureKind, FeatureSet, Framing, Statistic};
+/// use underfoot_vibration::{Bands, Channel, Extractor, FeatureKind, FeatureSet, Framing, Statistic};
 ///
 /// let set = FeatureSet::new(["ax", "az"].map(Channel::new))
-///     .with(FeatureKind::LogBandPowers { edges_hz: vec![0.0, 10.0, 50.0], floor: 1e-10 }, [1])
+///     .with(FeatureKind::LogBandPowers(Bands::EdgesHz(vec![0.0, 12.5, 50.0])), [1])
 ///     .with(Statistic::Kurtosis, 0..2)
 ///     .with(FeatureKind::Correlations, 0..2);
 /// let extractor = Extractor::new(&set, Framing::new(100.0, 100, 50)?)?;
 /// assert_eq!(
 ///     extractor.names(),
-///     ["az.log_power_0-10hz", "az.log_power_10-50hz", "ax.kurtosis", "az.kurtosis", "ax.correlation_az"]
+///     ["az.log_power_0-11.7hz", "az.log_power_12.5-50hz", "ax.kurtosis", "az.kurtosis", "ax.correlation_az"]
 /// );
 /// # Ok::<(), underfoot_vibration::Error>(())
 /// ```
@@ -35,6 +35,12 @@ impl FeatureSet {
     /// An empty list over `channels`, with a Hann taper.
     pub fn new(channels: impl IntoIterator<Item = Channel>) -> Self {
         Self { channels: channels.into_iter().collect(), features: Vec::new(), taper: Taper::Hann }
+    }
+
+    /// Sets the window of the power spectrum.
+    #[must_use]
+    pub fn taper(self, taper: Taper) -> Self {
+        Self { taper, ..self }
     }
 
     /// Adds one kind of feature on some channels, numbered from 0.
@@ -92,6 +98,7 @@ pub struct Feature {
 ///
 /// The *power spectrum* is that of the frame less its mean, times the [`Taper`], padded with zeros to a power of two.
 /// It is one-sided, includes the Nyquist bin, and sums to the mean square.
+/// A power or energy has 1e-12 added before its logarithm is taken.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FeatureKind {
@@ -105,16 +112,45 @@ pub enum FeatureKind {
         /// The distance between the bins that are kept.
         step: usize,
     },
-    /// `ln(power + floor)` between each two neighbouring edges. A bin of the power spectrum that an edge cuts is shared
-    /// in proportion, so a band may be narrower than a bin.
-    LogBandPowers {
-        /// Rising frequencies, one more than there are bands.
-        edges_hz: Vec<f64>,
-        /// A small positive power, which keeps the logarithm of silence finite.
-        floor: f32,
-    },
+    /// The logarithm of the sum of the power spectrum over each band.
+    LogBandPowers(Bands),
     /// Pearson's correlation of each pair of the channels: (0, 1), (0, 2), .., (1, 2), .. It is 0 if one is constant.
     Correlations,
+    /// The mean of the logarithm of the power spectrum over each band, which a single tone hardly moves.
+    MeanLogPowers(Bands),
+    /// For each channel and band, how much of the channel the others explain: `ln diag((R + ridge I)^-1)`, where `R` is
+    /// the complex coherency matrix of the channels over the band. With no ridge it is `-ln(1 - multiple coherence)`.
+    Coherences {
+        /// The bands.
+        bands: Bands,
+        /// From 0.001 to 1000. It bounds the result where a band has fewer bins than there are channels.
+        ridge: f32,
+    },
+    /// A statistic of the differences between neighbouring samples. It cannot be one of the power spectrum.
+    Difference(Statistic),
+    /// How evenly the shaking is spread over the frame: the mean, standard deviation, minimum and maximum of the log
+    /// mean square of the second difference over equal parts.
+    Envelope {
+        /// From 1 to 16. A frame with too few samples has fewer.
+        parts: usize,
+    },
+}
+
+/// Neighbouring runs of the bins `0..=n` of the power spectrum. A feature is named for its first and last frequency.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Bands {
+    /// Rising frequencies, one more than there are bands. A band holds the bins from its edge up to the next, and must
+    /// hold one. An edge at half the rate takes in the Nyquist bin.
+    EdgesHz(Vec<f64>),
+    /// Bands over all but bin 0, for any frame: band `b` starts at bin `1 + round(n (b / count)^exponent)`, or one after
+    /// the band before. A short frame has fewer bands.
+    Warped {
+        /// How many.
+        count: usize,
+        /// 1 gives equal widths, and more gives narrower low bands.
+        exponent: f64,
+    },
 }
 
 impl From<Statistic> for FeatureKind {
@@ -166,6 +202,8 @@ pub enum Statistic {
     Power,
     /// The mean frequency of the power spectrum, in Hz.
     SpectralCentroid,
+    /// `ln(sum(a^2) / m + 1e-12)`.
+    LogMeanSquare,
 }
 
 impl Statistic {
@@ -184,6 +222,10 @@ impl Statistic {
         Self::Kurtosis,
     ];
 
+    pub(crate) fn is_spectral(self) -> bool {
+        matches!(self, Self::Power | Self::SpectralCentroid)
+    }
+
     pub(crate) fn name(self) -> String {
         let name = match self {
             Self::Autocorrelation { lag } => return format!("autocorrelation_{lag}"),
@@ -201,6 +243,7 @@ impl Statistic {
             Self::Deviation => "deviation",
             Self::LogVariance => "log_variance",
             Self::LogKurtosis => "log_kurtosis",
+            Self::LogMeanSquare => "log_mean_square",
             Self::Power => "power",
             Self::SpectralCentroid => "spectral_centroid",
         };
@@ -216,4 +259,6 @@ pub enum Taper {
     None,
     /// `sin^2(pi (i + 1/2) / m)`: symmetric, with no sample weighted zero.
     Hann,
+    /// `sin(pi (i + 1/2) / m)`, which leaks more than Hann's and keeps more of the frame.
+    Sine,
 }

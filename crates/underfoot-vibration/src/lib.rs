@@ -31,6 +31,7 @@
 //!
 //! Times are seconds, rates are hertz, and values keep the sensor's units.
 
+mod batch;
 mod conditioner;
 mod error;
 mod extractor;
@@ -40,10 +41,11 @@ mod rate;
 mod simd;
 mod standardizer;
 
+pub use batch::Batch;
 pub use conditioner::{Conditioner, ConditionerParams, Frame, Repairs, SideSamples};
 pub use error::Error;
 pub use extractor::Extractor;
-pub use feature_set::{Channel, Feature, FeatureKind, FeatureSet, Statistic, Taper};
+pub use feature_set::{Bands, Channel, Feature, FeatureKind, FeatureSet, Statistic, Taper};
 pub use framing::Framing;
 pub use rate::estimate_rate;
 pub use standardizer::Standardizer;
@@ -60,6 +62,10 @@ pub const MAX_CHANNELS: usize = 1024;
 /// The most numbers that one buffer of a conditioner or an extractor holds.
 const MAX_BUFFER: usize = 1 << 26;
 
+/// Added to a power or a variance, to keep the logarithm of silence finite.
+const LOG_FLOOR: f32 = 1e-12;
+
+#[inline]
 fn is_reading(value: f32) -> bool {
     value.abs() <= MAX_MAGNITUDE
 }

@@ -48,3 +48,9 @@ pub(crate) fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     let series = square.mul_add(square.mul_add(square.mul_add(2.0 / 7.0, 2.0 / 5.0), 2.0 / 3.0), 2.0);
     exponent.to_float::<f32x16<S>>().mul_add(std::f32::consts::LN_2, t * series)
 }
+
+/// Writes the first `out.len()` lanes.
+#[inline(always)]
+pub(crate) fn store_start<S: Simd>(x: f32x16<S>, out: &mut [f32]) {
+    out.copy_from_slice(&x.as_slice()[..out.len()]);
+}

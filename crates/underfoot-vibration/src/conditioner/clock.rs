@@ -23,8 +23,10 @@ pub(super) enum Placement {
     Closing { back: usize },
     /// Into an empty slot.
     Into { back: usize },
-    /// It is dropped, or it waits for the next stamp.
-    Nowhere,
+    /// Nowhere yet: its stamp is far from the grid, and the next one will tell why.
+    Waiting,
+    /// Nowhere: its slot is taken.
+    Dropped,
 }
 
 #[derive(Clone, Debug)]
@@ -116,20 +118,21 @@ impl Clock {
         let lag = self.lag(stamp);
         if self.is_jump(lag) {
             self.suspect = Some(stamp);
-            return Placement::Nowhere;
+            return Placement::Waiting;
         }
         let time = stamp - self.origin;
         let step = (time - self.latest) * self.rate;
         if step < 0.0 {
             repairs.backward_stamps += 1;
             let back = (-lag - 0.5) as usize;
-            if self.tolerance() < 1.0 && back < Self::MEMORY && self.empty >> back & 1 == 1 {
+            let jitter_is_known = self.placed * PHASE_GAIN >= 1.0;
+            if jitter_is_known && self.tolerance() < 1.0 && back < Self::MEMORY && self.empty >> back & 1 == 1 {
                 self.empty ^= 1 << back;
                 repairs.missing_samples -= 1;
                 return Placement::Into { back };
             }
-            if lag < -1.0 - self.tolerance() {
-                return Placement::Nowhere;
+            if jitter_is_known && lag < -1.0 - self.tolerance() {
+                return Placement::Dropped;
             }
         } else {
             self.latest = time;
@@ -201,14 +204,15 @@ impl Clock {
 
     #[inline]
     fn follow(&mut self, lag: f64, step: f64) {
-        let (mut phase_gain, mut jitter_gain) = (PHASE_GAIN, JITTER_GAIN);
-        if self.placed * JITTER_GAIN < 1.0 {
-            // Until then a running mean is a plain one.
+        let mut gains = [PHASE_GAIN, JITTER_GAIN, DRIFT_GAIN];
+        if self.placed * DRIFT_GAIN < 1.0 {
+            // Until it has enough samples, a running mean is a plain one.
             self.placed += 1.0;
-            (phase_gain, jitter_gain) = (self.placed.recip().max(PHASE_GAIN), self.placed.recip());
+            gains = gains.map(|gain| gain.max(self.placed.recip()));
         }
+        let [phase_gain, jitter_gain, drift_gain] = gains;
         self.phase += phase_gain * lag;
-        self.drift += DRIFT_GAIN * (phase_gain * lag - self.drift);
+        self.drift += drift_gain * (phase_gain * lag - self.drift);
         self.jitter += jitter_gain * ((1.0 - step).clamp(0.0, 1.0) - self.jitter);
         if self.phase.abs() > 0.25 + self.tolerance() {
             self.slip += self.phase.signum();

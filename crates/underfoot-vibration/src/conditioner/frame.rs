@@ -31,6 +31,11 @@ impl<'a> Frame<'a> {
         self.samples.chunks_exact(self.length)
     }
 
+    /// All samples, one channel after another.
+    pub fn samples(&self) -> &'a [f32] {
+        self.samples
+    }
+
     /// The samples of one channel.
     pub fn channel(&self, index: usize) -> Option<&'a [f32]> {
         self.channels().nth(index)

@@ -23,13 +23,13 @@ impl SideSamples<'_> {
     #[inline]
     pub(super) fn play(&self, mut next: usize, now: f64, channel: &mut SideChannel) -> usize {
         while let Some(&stamp) = self.stamps.get(next) {
-            let out_of_order = stamp.is_nan() || self.stamps.get(next + 1).is_some_and(|&after| after < stamp);
+            let is_wild = stamp > now + RESET_BACK && self.stamps.get(next + 1).is_some_and(|&after| after < stamp);
             // After the clock was set back, the side channel waits until the main ones have gone back too.
             let reset_ahead = next >= 2
                 && self.stamps.get(next + 1).is_some_and(|&after| after < self.stamps[next - 2] - RESET_BACK)
                 && stamp < self.stamps[next - 2] - RESET_BACK
                 && now >= self.stamps[next - 2];
-            if reset_ahead || (stamp > now && !out_of_order) {
+            if reset_ahead || (stamp > now && !is_wild) {
                 break;
             }
             channel.push(stamp, self.values[next]);
@@ -43,7 +43,6 @@ impl SideSamples<'_> {
 pub(super) struct SideChannel {
     max_age: f64,
     held: (f64, f32),
-    /// In order of their stamps.
     waiting: VecDeque<(f64, f32)>,
 }
 
@@ -65,9 +64,6 @@ impl SideChannel {
         if !(stamp.is_finite() && is_reading(value)) {
             return;
         }
-        while self.waiting.back().is_some_and(|&(later, _)| later >= stamp) {
-            self.waiting.pop_back();
-        }
         if self.waiting.len() == QUEUE {
             self.waiting.pop_front();
         }
@@ -77,9 +73,12 @@ impl SideChannel {
     /// The latest value stamped no later than `now`, or NaN if that is too old.
     #[inline]
     pub(super) fn value_at(&mut self, now: f64) -> f32 {
-        while let Some(&due) = self.waiting.front().filter(|(stamp, _)| *stamp <= now) {
-            self.held = due;
-            self.waiting.pop_front();
+        if let Some(last_due) = self.waiting.iter().rposition(|&(stamp, _)| stamp <= now) {
+            for due in self.waiting.drain(..=last_due).filter(|&(stamp, _)| stamp <= now) {
+                // A wild old stamp does not displace a good value.
+                let is_staler = now - due.0 > (now - self.held.0).abs();
+                self.held = if is_staler { self.held } else { due };
+            }
         }
         if (now - self.held.0).abs() <= self.max_age { self.held.1 } else { f32::NAN }
     }

@@ -1,5 +1,6 @@
 //! The features that need a Fourier transform.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::f32x16;
@@ -9,8 +10,8 @@ use realfft::{RealFftPlanner, RealToComplex};
 
 use super::trace::Trace;
 use crate::error::{Error, require};
-use crate::simd::{Block, LANES, blocks_from_fn, ln, load, zeros};
-use crate::{Framing, Taper, is_reading};
+use crate::simd::{Block, LANES, blocks_from_fn, load, zeros};
+use crate::{Bands, Framing, Taper};
 
 /// A real FFT with its buffers.
 #[derive(Clone)]
@@ -41,14 +42,13 @@ impl Transform {
 }
 
 #[inline(always)]
-fn squared_norms<S: Simd>(simd: S, bins: &[Complex32; LANES]) -> f32x16<S> {
+fn real_and_imaginary<S: Simd>(simd: S, bins: &[Complex32; LANES]) -> (f32x16<S>, f32x16<S>) {
     let (mut low, mut high) = ([0.0; LANES], [0.0; LANES]);
     for index in 0..LANES / 2 {
         (low[2 * index], low[2 * index + 1]) = (bins[index].re, bins[index].im);
         (high[2 * index], high[2 * index + 1]) = (bins[index + LANES / 2].re, bins[index + LANES / 2].im);
     }
-    let (re, im) = load(simd, &low).deinterleave(load(simd, &high));
-    re.mul_add(re, im * im)
+    load(simd, &low).deinterleave(load(simd, &high))
 }
 
 /// Every `step`th magnitude of the plain DFT.
@@ -56,29 +56,25 @@ fn squared_norms<S: Simd>(simd: S, bins: &[Complex32; LANES]) -> f32x16<S> {
 pub(super) struct Magnitudes {
     transform: Transform,
     step: usize,
-    count: usize,
     all: Vec<Block>,
 }
 
 impl Magnitudes {
     pub(super) fn new(size: usize, step: usize) -> Self {
-        Self { transform: Transform::new(size), step, count: size / 2 / step + 1, all: zeros(size / 2 + 1) }
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.count
+        Self { transform: Transform::new(size), step, all: zeros(size / 2 + 1) }
     }
 
     #[inline(always)]
-    pub(super) fn compute<S: Simd>(&mut self, simd: S, trace: &Trace, mask: &[Block], out: &mut [f32]) {
+    pub(super) fn compute<S: Simd>(&mut self, simd: S, trace: &Trace, out: &mut [f32]) {
         // A power of two changes no digit, and keeps the squares of a long, large frame from overflowing.
         const SHRINK: f32 = 1.0 / 256.0;
-        for (index, input) in self.transform.input[..mask.len()].iter_mut().enumerate() {
-            (trace.levelled(simd, mask, index) * SHRINK).store_array(input);
+        for (index, input) in self.transform.input[..trace.blocks()].iter_mut().enumerate() {
+            (trace.levelled(simd, index) * SHRINK).store_array(input);
         }
-        self.transform.run(mask.len());
+        self.transform.run(trace.blocks());
         for (bins, magnitudes) in self.transform.output.iter().zip(&mut self.all) {
-            (squared_norms(simd, bins).sqrt() * SHRINK.recip()).store_array(magnitudes);
+            let (re, im) = real_and_imaginary(simd, bins);
+            (re.mul_add(re, im * im).sqrt() * SHRINK.recip()).store_array(magnitudes);
         }
         for (out, bins) in out.iter_mut().zip(self.all.as_flattened().chunks(self.step)) {
             *out = bins[0];
@@ -86,7 +82,22 @@ impl Magnitudes {
     }
 }
 
-/// The tapered, one-sided power spectrum.
+/// The spectrum of one tapered channel.
+#[derive(Clone, Default)]
+pub(super) struct Spectrum {
+    pub(super) power: Vec<Block>,
+    /// The parts of the DFT, on an arbitrary scale. One more block of zeros follows each, for shifted reads.
+    pub(super) re: Vec<Block>,
+    pub(super) im: Vec<Block>,
+}
+
+impl Spectrum {
+    pub(super) fn new(bins: usize) -> Self {
+        Self { power: zeros(bins), re: zeros(bins + LANES), im: zeros(bins + LANES) }
+    }
+}
+
+/// The plan of the tapered, one-sided power spectrum.
 #[derive(Clone)]
 pub(super) struct PowerSpectrum {
     transform: Transform,
@@ -100,10 +111,13 @@ pub(super) struct PowerSpectrum {
 impl PowerSpectrum {
     pub(super) fn new(framing: Framing, taper: Taper) -> Self {
         let (length, size) = (framing.length(), framing.length().next_power_of_two());
-        let window = blocks_from_fn(length, |index| match taper {
-            Taper::None => 1.0,
-            Taper::Hann => (std::f64::consts::PI * (index as f64 + 0.5) / length as f64).sin().powi(2) as f32,
-        });
+        let power = match taper {
+            Taper::None => 0,
+            Taper::Sine => 1,
+            Taper::Hann => 2,
+        };
+        let sine = |index: usize| (std::f64::consts::PI * (index as f64 + 0.5) / length as f64).sin();
+        let window = blocks_from_fn(length, |index| sine(index).powi(power) as f32);
         let energy = size as f64 * window.as_flattened().iter().map(|&w| f64::from(w * w)).sum::<f64>();
         let sides = |bin| if bin == 0 || bin == size / 2 { 1.0 } else { 2.0 };
         let gains = blocks_from_fn(size / 2 + 1, |bin| (sides(bin) / energy) as f32);
@@ -120,67 +134,52 @@ impl PowerSpectrum {
         &self.frequencies
     }
 
-    /// The power spectrum of `shape` times `scale`.
+    /// The bins of each band.
+    pub(super) fn ranges(&self, bands: &Bands) -> Result<Vec<Range<usize>>, Error> {
+        let nyquist = self.bins() - 1;
+        let mut edges: Vec<usize> = Vec::new();
+        match *bands {
+            Bands::EdgesHz(ref edges_hz) => {
+                for &hz in edges_hz {
+                    let bin = hz / self.bin_hz - 1e-9;
+                    let edge = if bin + 2e-9 >= nyquist as f64 { nyquist + 1 } else { bin.ceil() as usize };
+                    let rises = hz >= 0.0 && edges.last().is_none_or(|&last| edge > last);
+                    require(rises, "a band's edge", "at least one FFT bin above the edge before it", hz)?;
+                    edges.push(edge);
+                }
+            }
+            Bands::Warped { count, exponent } => {
+                require(exponent > 0.0 && exponent.is_finite(), "the bands' exponent", "positive", exponent)?;
+                let count = count.min(nyquist);
+                for band in 0..=count {
+                    let edge = 1 + (nyquist as f64 * (band as f64 / count as f64).powf(exponent)).round() as usize;
+                    edges.push(edge.clamp(edges.last().map_or(1, |last| last + 1), nyquist + 1 - (count - band)));
+                }
+            }
+        }
+        require(edges.len() >= 2, "the number of bands", "at least 1", 0.0)?;
+        Ok(edges.windows(2).map(|band| band[0]..band[1]).collect())
+    }
+
+    /// Such as `12.5-50hz`.
+    pub(super) fn name(&self, bins: &Range<usize>) -> String {
+        let digits = 10_f64.powf((-self.bin_hz.log10()).ceil().max(1.0));
+        let hz = |bin: usize| (bin as f64 * self.bin_hz * digits).round() / digits;
+        format!("{}-{}hz", hz(bins.start), hz(bins.end - 1))
+    }
+
+    /// The spectrum of `shape` times `scale`.
     #[inline(always)]
-    pub(super) fn compute<S: Simd>(&mut self, simd: S, shape: &[Block], scale: f32, power: &mut [Block]) {
+    pub(super) fn compute<S: Simd>(&mut self, simd: S, shape: &[Block], scale: f32, out: &mut Spectrum) {
         for ((input, shape), window) in self.transform.input.iter_mut().zip(shape).zip(&self.window) {
             (load(simd, shape) * load(simd, window)).store_array(input);
         }
         self.transform.run(self.window.len());
-        for ((bins, gains), power) in self.transform.output.iter().zip(&self.gains).zip(power) {
-            (squared_norms(simd, bins) * load(simd, gains) * (scale * scale)).store_array(power);
-        }
-    }
-}
-
-/// Sums of the power spectrum over bands, a block of bands at a time.
-#[derive(Clone)]
-pub(super) struct Bands {
-    /// For each block of bands and each bin, the share of the bin that falls in each band.
-    shares: Vec<Vec<Block>>,
-    count: usize,
-    floor: f32,
-}
-
-impl Bands {
-    pub(super) fn new(edges_hz: &[f64], floor: f32, spectrum: &PowerSpectrum) -> Result<Self, Error> {
-        require(edges_hz.len() >= 2, "the number of band edges", "at least 2", edges_hz.len() as f64)?;
-        require(floor >= f32::MIN_POSITIVE && is_reading(floor), "the power floor", "positive", floor.into())?;
-        let nyquist = (spectrum.bins() - 1) as f64 * spectrum.bin_hz;
-        for band in edges_hz.windows(2) {
-            require((0.0..nyquist).contains(&band[0]), "a band's start", "from 0 to below half the rate", band[0])?;
-            require(band[1] > band[0], "a band's end", "above its start", band[1])?;
-        }
-        let count = edges_hz.len() - 1;
-        let share = |bin: usize, band: usize| {
-            let low = ((bin as f64 - 0.5) * spectrum.bin_hz).max(0.0);
-            let high = ((bin as f64 + 0.5) * spectrum.bin_hz).min(nyquist);
-            if band >= count || low >= high {
-                return 0.0;
-            }
-            ((high.min(edges_hz[band + 1]) - low.max(edges_hz[band])).max(0.0) / (high - low)) as f32
-        };
-        let bins = spectrum.bins().next_multiple_of(4);
-        let block = |first| (0..bins).map(|bin| std::array::from_fn(|lane| share(bin, first + lane))).collect();
-        Ok(Self { shares: (0..count).step_by(LANES).map(block).collect(), count, floor })
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.count
-    }
-
-    #[inline(always)]
-    pub(super) fn log_powers<S: Simd>(&self, simd: S, power: &[Block], out: &mut [f32]) {
-        for (shares, out) in self.shares.iter().zip(out.chunks_mut(LANES)) {
-            // Four sums, so that each addition need not wait for the last.
-            let mut sums = [f32x16::splat(simd, 0.0); 4];
-            for (shares, bins) in shares.as_chunks::<4>().0.iter().zip(power.as_flattened().as_chunks::<4>().0) {
-                for index in 0..4 {
-                    sums[index] = load(simd, &shares[index]).mul_add(bins[index], sums[index]);
-                }
-            }
-            let logs = ln((sums[0] + sums[1]) + (sums[2] + sums[3]) + self.floor);
-            out.copy_from_slice(&logs.as_slice()[..out.len()]);
+        for (index, (bins, gains)) in self.transform.output.iter().zip(&self.gains).enumerate() {
+            let (re, im) = real_and_imaginary(simd, bins);
+            re.store_array(&mut out.re[index]);
+            im.store_array(&mut out.im[index]);
+            (re.mul_add(re, im * im) * load(simd, gains) * (scale * scale)).store_array(&mut out.power[index]);
         }
     }
 }

@@ -3,25 +3,26 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::spectrum::PowerSpectrum;
-use crate::simd::{Block, LANES, dot, load, zeros};
-use crate::{Statistic, is_reading};
+use super::spectrum::{PowerSpectrum, Spectrum};
+use crate::simd::{Block, LANES, blocks_from_fn, dot, load, zeros};
+use crate::{LOG_FLOOR, Statistic, is_reading};
 
 /// A frame whose samples span less than this is constant. Its reciprocal is still far from overflow.
 const LEAST_RANGE: f32 = 1e-30;
-const VARIANCE_FLOOR: f32 = 1e-12;
 
 #[derive(Clone)]
 pub(super) struct Trace {
     length: usize,
     offset: f32,
+    /// One over the samples, and zero over the padding of their last block.
+    mask: Vec<Block>,
     /// The samples, padded with the first of them.
     raw: Vec<Block>,
     /// The samples less their mean, over their range, so that fourth powers neither overflow nor vanish.
     /// One more block of zeros follows, for shifted reads.
     shape: Vec<Block>,
     /// Empty unless a feature needs it.
-    power: Vec<Block>,
+    spectrum: Spectrum,
     mean: f32,
     min: f32,
     max: f32,
@@ -31,12 +32,24 @@ pub(super) struct Trace {
 
 impl Trace {
     pub(super) fn new(length: usize, offset: f32) -> Self {
-        let (raw, shape) = (zeros(length), zeros(length + LANES));
-        Self { length, offset, raw, shape, power: Vec::new(), mean: 0.0, min: 0.0, max: 0.0, moments: [0.0; 3] }
+        Self {
+            length,
+            offset,
+            mask: blocks_from_fn(length, |_| 1.0),
+            raw: zeros(length),
+            shape: zeros(length + LANES),
+            spectrum: Spectrum::default(),
+            mean: 0.0,
+            min: 0.0,
+            max: 0.0,
+            moments: [0.0; 3],
+        }
     }
 
-    pub(super) fn keep_power(&mut self, bins: usize) {
-        self.power = zeros(bins);
+    pub(super) fn keep_spectrum(&mut self, bins: usize) {
+        if self.spectrum.power.is_empty() {
+            self.spectrum = Spectrum::new(bins);
+        }
     }
 
     #[inline]
@@ -47,23 +60,43 @@ impl Trace {
         self.raw.as_flattened_mut()[..samples.len()].copy_from_slice(samples);
     }
 
+    /// Takes as its samples the first difference of `source`, which is one sample longer.
+    #[inline(always)]
+    pub(super) fn load_difference<S: Simd>(&mut self, simd: S, source: &Self) {
+        let first = f32x16::splat(simd, source.raw[0][1] - source.raw[0][0]);
+        for (index, (raw, mask)) in self.raw.iter_mut().zip(&self.mask).enumerate() {
+            let (x, next) = source.block_and_next(simd, index);
+            load(simd, mask).simd_gt(0.0).select(x.slide::<1>(next) - x, first).store_array(raw);
+        }
+    }
+
+    /// Block `index` of the samples, and the next if there is one.
+    #[inline(always)]
+    pub(super) fn block_and_next<S: Simd>(&self, simd: S, index: usize) -> (f32x16<S>, f32x16<S>) {
+        (load(simd, &self.raw[index]), load(simd, &self.raw[(index + 1).min(self.raw.len() - 1)]))
+    }
+
+    pub(super) fn blocks(&self) -> usize {
+        self.raw.len()
+    }
+
     pub(super) fn samples(&self) -> &[f32] {
         &self.raw.as_flattened()[..self.length]
     }
 
-    pub(super) fn power(&self) -> &[Block] {
-        &self.power
+    pub(super) fn spectrum(&self) -> &Spectrum {
+        &self.spectrum
     }
 
     /// Block `index` of the samples less the offset, with zeros for padding.
     #[inline(always)]
-    pub(super) fn levelled<S: Simd>(&self, simd: S, mask: &[Block], index: usize) -> f32x16<S> {
-        (load(simd, &self.raw[index]) - self.offset) * load(simd, &mask[index])
+    pub(super) fn levelled<S: Simd>(&self, simd: S, index: usize) -> f32x16<S> {
+        (load(simd, &self.raw[index]) - self.offset) * load(simd, &self.mask[index])
     }
 
     /// Takes the sums that most statistics share. False if some sample is not a reading.
     #[inline(always)]
-    pub(super) fn summarize<S: Simd>(&mut self, simd: S, mask: &[Block]) -> bool {
+    pub(super) fn summarize<S: Simd>(&mut self, simd: S) -> bool {
         // Differences from the first sample are exactly zero in a constant frame, where a rounded mean's are not.
         let pivot = self.raw[0][0];
         let zero = f32x16::splat(simd, 0.0);
@@ -78,7 +111,7 @@ impl Trace {
 
         let scale = if self.range() > LEAST_RANGE { self.range().recip() } else { 0.0 };
         let (mut second, mut third, mut fourth) = (zero, zero, zero);
-        for ((block, mask), shape) in self.raw.iter().zip(mask).zip(&mut self.shape) {
+        for ((block, mask), shape) in self.raw.iter().zip(&self.mask).zip(&mut self.shape) {
             let z = (load(simd, block) - pivot - shift) * (load(simd, mask) * scale);
             z.store_array(shape);
             let square = z * z;
@@ -89,26 +122,20 @@ impl Trace {
     }
 
     #[inline(always)]
-    pub(super) fn update_power<S: Simd>(&mut self, simd: S, spectrum: &mut PowerSpectrum) {
-        if !self.power.is_empty() {
-            spectrum.compute(simd, &self.shape, self.range(), &mut self.power);
+    pub(super) fn update_spectrum<S: Simd>(&mut self, simd: S, spectrum: &mut PowerSpectrum) {
+        if !self.spectrum.power.is_empty() {
+            spectrum.compute(simd, &self.shape, self.range(), &mut self.spectrum);
         }
     }
 
     #[inline(always)]
-    pub(super) fn statistic<S: Simd>(
-        &self,
-        simd: S,
-        statistic: Statistic,
-        mask: &[Block],
-        spectrum: &PowerSpectrum,
-    ) -> f32 {
+    pub(super) fn statistic<S: Simd>(&self, simd: S, statistic: Statistic, spectrum: &PowerSpectrum) -> f32 {
         let count = self.length as f32;
         let [second, third, fourth] = self.moments;
         match statistic {
-            Statistic::SignChanges => sign_changes(simd, &self.raw, self.offset, mask),
+            Statistic::SignChanges => sign_changes(simd, &self.raw, self.offset, &self.mask),
             Statistic::Mean => self.mean,
-            Statistic::MeanCrossings => sign_changes(simd, &self.shape, 0.0, mask),
+            Statistic::MeanCrossings => sign_changes(simd, &self.shape, 0.0, &self.mask),
             Statistic::Variance => self.variance(),
             Statistic::Autocorrelation { lag } => {
                 let lagged = dot(simd, &self.shape, self.shape.as_flattened()[lag..].as_chunks().0);
@@ -117,18 +144,19 @@ impl Trace {
             Statistic::Max => self.max - self.offset,
             Statistic::Min => self.min - self.offset,
             Statistic::L2Norm => (count * (self.variance() + self.mean * self.mean)).sqrt(),
-            Statistic::L1Norm => self.l1_norm(simd, mask),
-            Statistic::ImpulseFactor => ratio(count * self.range(), self.l1_norm(simd, mask)),
+            Statistic::L1Norm => self.l1_norm(simd),
+            Statistic::ImpulseFactor => ratio(count * self.range(), self.l1_norm(simd)),
             Statistic::Kurtosis if second > 0.0 => count * fourth / (second * second) - 3.0,
             Statistic::LogKurtosis if second > 0.0 => (count * fourth / (second * second)).ln(),
             Statistic::Kurtosis => 0.0,
             Statistic::LogKurtosis => 3.0_f32.ln(),
             Statistic::Skewness => ratio(third * count.sqrt(), second * second.sqrt()),
             Statistic::Deviation => self.range() * (second / count).sqrt(),
-            Statistic::LogVariance => (self.variance() + VARIANCE_FLOOR).ln(),
+            Statistic::LogVariance => (self.variance() + LOG_FLOOR).ln(),
+            Statistic::LogMeanSquare => (self.variance() + self.mean * self.mean + LOG_FLOOR).ln(),
             Statistic::Power => self.total_power(simd),
             Statistic::SpectralCentroid => {
-                ratio(dot(simd, &self.power, spectrum.frequencies()), self.total_power(simd))
+                ratio(dot(simd, &self.spectrum.power, spectrum.frequencies()), self.total_power(simd))
             }
         }
     }
@@ -149,10 +177,10 @@ impl Trace {
     }
 
     #[inline(always)]
-    fn l1_norm<S: Simd>(&self, simd: S, mask: &[Block]) -> f32 {
+    fn l1_norm<S: Simd>(&self, simd: S) -> f32 {
         let mut sum = f32x16::splat(simd, 0.0);
-        for index in 0..mask.len() {
-            sum += self.levelled(simd, mask, index).abs();
+        for index in 0..self.blocks() {
+            sum += self.levelled(simd, index).abs();
         }
         sum.reduce_sum()
     }
@@ -160,7 +188,7 @@ impl Trace {
     #[inline(always)]
     fn total_power<S: Simd>(&self, simd: S) -> f32 {
         let mut sum = f32x16::splat(simd, 0.0);
-        for block in &self.power {
+        for block in &self.spectrum.power {
             sum += load(simd, block);
         }
         sum.reduce_sum()

@@ -80,7 +80,7 @@ fn repeated_and_backward_stamps_change_no_value() {
     samples.insert(520, samples[519]);
     let (frames, repairs) = condition(&usual(), &samples);
     assert_eq!(frames, condition(&usual(), &clean).0);
-    assert_eq!((repairs.repeated_stamps, repairs.backward_stamps, repairs.missing_samples), (2, 31, 0));
+    assert_eq!((repairs.repeated_stamps, repairs.backward_stamps, repairs.missing_samples), (3, 30, 0));
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn frame_times_follow_a_drifting_clock() {
 
 #[test]
 fn samples_at_another_rate_than_stated_make_no_frames() {
-    for true_rate in [50.0, 75.0, 125.0, 200.0] {
+    for true_rate in [50.0, 60.0, 125.0, 200.0] {
         let samples: Samples = noise(3000, 8).iter().map(|&(time, value)| (time * 100.0 / true_rate, value)).collect();
         let (frames, repairs) = condition(&usual(), &samples);
         assert!(frames.is_empty() && repairs.withheld_frames > 20, "{true_rate} Hz: {repairs:?}");
