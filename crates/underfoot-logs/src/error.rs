@@ -103,6 +103,14 @@ pub enum Problem {
     /// Nothing says when the samples were taken.
     #[error("no column holds a time that advances; name one with --time, or give the sample rate with --rate")]
     NoClock,
+    /// The time column holds neither numbers nor dates.
+    #[error("{cell} in column {column:?} is neither a plain number nor a date with its time; see --time and --rate")]
+    UnreadableTime {
+        /// The column.
+        column: String,
+        /// Its first cell, in quotes.
+        cell: String,
+    },
     /// The time column's unit is unclear.
     #[error(
         "the unit of {column:?}, which steps by {step}, is unclear; give it with --time-unit, or the sample rate with --rate"

@@ -127,7 +127,8 @@ fn up(track: &Track, accel: &[Vector], gravity_included: bool, notes: &mut Vec<N
         let axis = (0..3).max_by(|&a, &b| mean[a].abs().total_cmp(&mean[b].abs())).unwrap_or(2);
         return Up { axis: Axis::ALL[axis], negative: mean[axis] < 0.0 };
     }
-    let axis = Axis::ALL.into_iter().rfind(|axis| track.column(axis.channel()).is_some()).unwrap_or(Axis::Z);
+    let axes: Vec<Axis> = Axis::ALL.into_iter().filter(|axis| track.column(axis.channel()).is_some()).collect();
+    let axis = if let [only] = axes[..] { only } else { Axis::Z };
     notes.push(Note::UpAssumed(axis.channel()));
     Up { axis, negative: false }
 }

@@ -65,7 +65,7 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
     reader.read_all(source, block, body, &mut rows)?;
 
     if let Some(first) = rows.first_bad {
-        if rows.times.is_empty() || rows.bad_rows > 1 && rows.bad_rows as f64 > MOST_DAMAGED * rows.lines as f64 {
+        if rows.times.is_empty() || rows.bad_rows > 2 && rows.bad_rows as f64 > MOST_DAMAGED * rows.lines as f64 {
             return Err(Problem::BadRows { rows: rows.bad_rows, first });
         }
         recording.notes.push(Note::SkippedRows { path: path.into(), rows: rows.bad_rows, first });
@@ -87,7 +87,7 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
         let late = imu.ok_or(Problem::NoSamples)?.times[0];
         if late != 0.0 {
             let times = recording.tracks.iter_mut().flat_map(|track| &mut track.times);
-            times.for_each(|time| *time = ((*time - late) * 1e9).round() / 1e9);
+            times.for_each(|time| *time = clock::to_nanosecond(*time - late));
         }
         recording.timeline.start_ns = if clock.rate_hz.is_some() { 0 } else { start_ns + (late * 1e9).round() as i128 };
     }

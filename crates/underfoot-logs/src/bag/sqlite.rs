@@ -1,6 +1,8 @@
 //! ROS 2 bags in SQLite. The user's files are never written to, not even to recover them.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
@@ -10,10 +12,11 @@ use super::{Ending, Sink, Topic};
 use crate::Problem;
 
 pub(super) fn scan(path: &Path, sink: &mut dyn Sink) -> Result<Ending, Problem> {
-    let beside =
-        |path: &Path, suffix: &str| PathBuf::from_iter([[path.as_os_str(), suffix.as_ref()].join("".as_ref())]);
+    let beside = |path: &Path, suffix: &str| PathBuf::from([path.as_os_str(), suffix.as_ref()].join("".as_ref()));
     let is_pending = |suffix: &&str| beside(path, suffix).metadata().is_ok_and(|file| file.len() > 0);
-    let Some(journal) = ["-wal", "-journal"].into_iter().find(is_pending) else {
+    let journal = ["-wal", "-journal"].into_iter().find(is_pending);
+    let (size, whole) = (path.metadata()?.len(), whole_pages(path)?);
+    if journal.is_none() && whole == size {
         let escape = |byte: &u8| format!("%{byte:02x}");
         let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(escape).collect();
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -21,18 +24,27 @@ pub(super) fn scan(path: &Path, sink: &mut dyn Sink) -> Result<Ending, Problem> 
             &Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags).map_err(damaged)?,
             sink,
         );
-    };
-    // A recorder that died left its last messages in a journal, which SQLite replays into a copy.
+    }
+    // A recorder that died left its last messages in a journal, which SQLite replays, or left half a page, which
+    // SQLite would fill up with zeros.
     let folder = tempfile::tempdir()?;
     let copy = folder.path().join("bag");
-    for suffix in ["", journal] {
-        std::io::copy(
-            &mut std::fs::File::open(beside(path, suffix))?,
-            &mut std::fs::File::create(beside(&copy, suffix))?,
-        )?;
+    for (suffix, length) in [("", whole)].into_iter().chain(journal.map(|journal| (journal, u64::MAX))) {
+        io::copy(&mut File::open(beside(path, suffix))?.take(length), &mut File::create(beside(&copy, suffix))?)?;
     }
     let ending = read(&Connection::open(copy).map_err(damaged)?, sink)?;
     Ok(ending.or(Some("it was never closed".into())))
+}
+
+/// The length of the file without an incomplete last page.
+fn whole_pages(path: &Path) -> io::Result<u64> {
+    let (mut file, mut header) = (File::open(path)?, [0; 18]);
+    file.read_exact(&mut header)?;
+    let page = match u16::from_be_bytes([header[16], header[17]]) {
+        0 | 1 => 1 << 16,
+        size => size.into(),
+    };
+    Ok(file.metadata()?.len() / page * page)
 }
 
 fn damaged(error: rusqlite::Error) -> Problem {

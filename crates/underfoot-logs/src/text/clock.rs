@@ -6,9 +6,10 @@ use super::columns::{Columns, find};
 use super::date;
 use super::layout::Layout;
 use super::names::Name;
-use super::number::Decimal;
+use super::number::{Decimal, is_missing};
+use crate::error::quote;
 use crate::recording::{Request, quantile};
-use crate::{Note, Problem, TimeUnit};
+use crate::{HEAD, Note, Problem, TimeUnit};
 
 pub(crate) const UNITS: [TimeUnit; 4] =
     [TimeUnit::SECONDS, TimeUnit::MILLISECONDS, TimeUnit::MICROSECONDS, TimeUnit::NANOSECONDS];
@@ -63,7 +64,8 @@ struct Candidate {
     first: f64,
     step: f64,
     newest_first: bool,
-    repeats: usize,
+    /// How many steps are far from the usual one.
+    uneven: usize,
 }
 
 impl Candidate {
@@ -83,13 +85,13 @@ impl Candidate {
         let first = *stamps.get(stamps.len() / 2).filter(|_| 2 * stamps.len() > columns.sample.len())?;
         let offsets: Vec<f64> = stamps.iter().map(|stamp| (stamp - first) as f64 / 1e9).collect();
         let step = usual_step(&offsets)?;
-        let repeats = offsets.windows(2).filter(|pair| (pair[1] - pair[0]) * step <= 0.0).count();
+        let uneven = offsets.windows(2).filter(|pair| ((pair[1] - pair[0]) / step - 1.0).abs() > 0.5).count();
         let newest_first = step < 0.0;
-        Some(Self { column, fraction, is_date, first: first as f64 / 1e9, step: step.abs(), newest_first, repeats })
+        Some(Self { column, fraction, is_date, first: first as f64 / 1e9, step: step.abs(), newest_first, uneven })
     }
 
     fn counts_rows(&self) -> bool {
-        !self.is_date && self.step == 1.0 && self.repeats < 10
+        !self.is_date && self.step == 1.0 && self.uneven < HEAD / 10
     }
 }
 
@@ -136,7 +138,16 @@ impl Clock {
                     },
                 ))
             }
-            _ => Err(Problem::NoClock),
+            _ => {
+                let cells = columns.sample.first().into_iter().flatten().zip(&columns.names).zip(&layout.titles);
+                let is_odd =
+                    |cell: &[u8]| !is_missing(cell) && layout.number(cell).is_none() && date::parse(cell).is_none();
+                let mut odd = cells.filter(|((cell, name), _)| name.is_time() && is_odd(cell));
+                Err(odd.next().map_or(Problem::NoClock, |((cell, _), title)| Problem::UnreadableTime {
+                    column: title.clone(),
+                    cell: quote(cell),
+                }))
+            }
         }
     }
 
@@ -189,9 +200,16 @@ impl Clock {
                 offset += periods.iter().find(wrapped).unwrap_or(&0.0);
             }
             last = *time;
-            *time = self.rate_hz.map_or(*time + offset, |rate_hz| (*time + offset) / rate_hz);
+            if offset != 0.0 {
+                *time = to_nanosecond(*time + offset);
+            }
+            *time = self.rate_hz.map_or(*time, |rate_hz| *time / rate_hz);
         }
     }
+}
+
+pub(crate) fn to_nanosecond(seconds: f64) -> f64 {
+    (seconds * 1e9).round() / 1e9
 }
 
 /// The column of a second's fraction that follows a column of whole seconds.
@@ -206,7 +224,8 @@ fn fraction_of(names: &[Name], column: usize) -> Option<(usize, TimeUnit)> {
     Some((other, names[other].time_unit()?))
 }
 
-/// Prefers a message's own stamp to the time of its arrival, then the sensor's own clock, then the finest one.
+/// Prefers a message's own stamp to the time of its arrival, then the sensor's own clock, then the most even
+/// one, then one that tells the date.
 fn best_candidate(layout: &Layout<'_>, columns: &Columns<'_>) -> Option<Candidate> {
     let (names, sensor) = (&columns.names, &columns.names[columns.channels.first()?.1]);
     let holds_dates = |column: usize| columns.sample.first().is_some_and(|row| date::parse(row[column]).is_some());
@@ -219,9 +238,17 @@ fn best_candidate(layout: &Layout<'_>, columns: &Columns<'_>) -> Option<Candidat
         .filter_map(|column| Candidate::new(layout, columns, column, fraction_of(names, column)));
     candidates.max_by_key(|candidate| {
         let name = &names[candidate.column];
-        let coarse = 2 * candidate.repeats > columns.sample.len();
+        let coarse = 10 * candidate.uneven > 9 * columns.sample.len();
         let is_own = (name.has_word(&["header"]), name.shared_words(sensor));
-        (!coarse, !candidate.counts_rows(), is_own, Reverse(candidate.repeats / 10), Reverse(candidate.column))
+        let evenness = Reverse(20 * candidate.uneven / columns.sample.len());
+        (
+            !coarse,
+            !candidate.counts_rows(),
+            is_own,
+            evenness,
+            candidate.first > UNIX_SECONDS.start,
+            Reverse(candidate.column),
+        )
     })
 }
 

@@ -96,7 +96,7 @@ impl<'a> Columns<'a> {
         };
         let sample = channels.first().map(|&(_, first)| {
             let is_kept = |row: &[&[u8]]| tags.as_ref().is_none_or(|tags| row[tags.column] == tags.accel);
-            layout.sample(|row| layout.number(row[first]).is_some() && is_kept(row))
+            layout.sample(|row| !is_missing(row[first]) && is_kept(row))
         });
         Ok(Self { channels, tags, stated, sample: sample.unwrap_or_default(), offered, names })
     }
@@ -118,7 +118,10 @@ fn filled_columns(layout: &Layout<'_>, names: &[Name]) -> Vec<bool> {
     let mut filled = vec![false; names.len()];
     let mut rows = layout.rows();
     let mark = |row: Row<'_>, filled: &mut Vec<bool>| {
-        filled.iter_mut().zip(row).for_each(|(filled, cell)| *filled = *filled || layout.number(cell).is_some());
+        for ((filled, cell), name) in filled.iter_mut().zip(row).zip(names) {
+            // A sensor's cells count even if they cannot be read, so that the error names them.
+            *filled = *filled || layout.number(cell).is_some() || name.axis.is_some() && !is_missing(cell);
+        }
     };
     rows.by_ref().take(crate::HEAD / 10).for_each(|row| mark(row, &mut filled));
     while filled.contains(&false)

@@ -191,9 +191,12 @@ fn untitled(row: &[&[u8]]) -> Vec<String> {
     titles
 }
 
-/// Where any number has a decimal point, a comma could only separate thousands, and is refused.
+/// A comma is a decimal mark unless the numbers have points too, and either could be separating thousands.
 fn decimal_mark(rows: &[&[u8]], separator: u8) -> u8 {
-    let is_data = |line: &&&[u8]| Census::of(line, separator).numbers > Census::of(line, separator).texts;
-    let mut cells = rows.iter().filter(is_data).flat_map(|line| cells(line, separator));
-    if cells.any(|cell| cell.contains(&b'.') && Decimal::parse(cell, b'.').is_some()) { b'.' } else { b',' }
+    let with_mark = |mark: u8| {
+        let all = rows.iter().flat_map(|line| cells(line, separator));
+        all.filter(move |cell| cell.contains(&mark) && Decimal::parse(cell, mark).is_some())
+    };
+    let may_group = |mark: u8| with_mark(mark).all(|cell| cell.iter().rev().nth(3) == Some(&mark));
+    if with_mark(b'.').next().is_some() && (may_group(b',') || may_group(b'.')) { b'.' } else { b',' }
 }

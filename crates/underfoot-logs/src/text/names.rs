@@ -102,7 +102,7 @@ impl Name {
                 self.words[place] = "angularrate".into();
                 self.axis = Some(axis);
                 return;
-            } else if ["ity", "cy", "max"].iter().any(|ending| word.ends_with(ending)) {
+            } else if ["ity", "racy", "ency", "max", "index"].iter().any(|ending| word.ends_with(ending)) {
                 continue;
             }
             let last = word.split_at_checked(word.len() - 1).map(|(rest, letter)| (letter, rest));

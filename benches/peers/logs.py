@@ -1,0 +1,68 @@
+"""Times reading logs: simulated CSV against pandas, and the sample bags of --data against rosbags."""
+
+import csv
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rosbags.highlevel import AnyReader
+
+import harness
+
+ROWS = 360_000
+
+
+def simulated(rows: int) -> pd.DataFrame:
+    noise = np.random.default_rng(0).normal(size=(rows, 6)) * [0.02, 0.02, 0.02, 1, 1, 1]
+    table = pd.DataFrame(noise + [0, 0, 0, 0, 0, 9.8], columns=["wx", "wy", "wz", "ax", "ay", "az"])
+    table.insert(0, "time", np.arange(rows) / 100)
+    return table
+
+
+def read_bag(path: Path) -> list[tuple[float, ...]]:
+    rows = []
+    with AnyReader([path]) as bag:
+        for topic, _, data in bag.messages([c for c in bag.connections if c.topic == "/imu"]):
+            message: Any = bag.deserialize(data, topic.msgtype)
+            stamp, a, w = message.header.stamp, message.linear_acceleration, message.angular_velocity
+            rows.append((stamp.sec + stamp.nanosec / 1e9, a.x, a.y, a.z, w.x, w.y, w.z))
+    return rows
+
+
+def main() -> None:
+    args = harness.start(__doc__)
+    table = simulated(ROWS // 10)
+    short = table.round(5)
+    dated = short.assign(time=pd.to_datetime(short["time"] + 1.7e9, unit="s").dt.round("ms"))
+    european: dict[str, Any] = {"sep": ";", "decimal": ","}
+    forms: list[tuple[str, pd.DataFrame, int, dict[str, Any], dict[str, Any]]] = [
+        ("20 s", short[:2000], 1, {}, {}),
+        ("1 h", short, 10, {}, {}),
+        ("1 h, 17 digits", table, 10, {}, {}),
+        ("1 h, decimal commas", short, 10, european, european),
+        ("1 h, dates", dated, 10, {}, {"parse_dates": ["time"], "date_format": "ISO8601"}),
+        ("1 h, all in quotes", short, 10, {"quoting": csv.QUOTE_ALL}, {}),
+        ("10 h", short, 100, {}, {}),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "log.csv"
+        for name, piece, copies, writing, reading in forms:
+            # Writing is far slower than reading, so a long log repeats one piece, clock and all.
+            header, body = piece.to_csv(index=False, **writing).split("\n", 1)
+            with path.open("w") as file:
+                file.writelines([header, "\n", *[body] * copies])
+            ours = harness.product("logs", path)
+            assert ours.figures["samples"] == len(piece) * copies
+            pandas = harness.peer(partial(pd.read_csv, path, **reading))
+            harness.row(f"Read CSV, 6 channels at 100 Hz, {name}", ours, {"pandas": pandas}, target=2)
+    for name in ("ros1_imu.bag", "ros2_imu_mcap", "ros2_imu_sqlite3") if args.data else ():
+        bag = args.data / "logs" / name
+        peers = {"rosbags": harness.peer(partial(read_bag, bag))}
+        harness.row(f"Read {name}, 2,040 IMU messages", harness.product("logs", bag), peers, target=2)
+
+
+if __name__ == "__main__":
+    main()
