@@ -156,7 +156,7 @@ impl RowReader {
         }
     }
 
-    /// The quick way through a row with no quotes, no words in place of numbers and no surprises. Returns its stamp
+    /// The quick way through a row with no words in place of numbers and no other surprises. Returns its stamp
     /// and where the next line starts.
     #[inline(always)]
     fn plain_row(&self, bytes: &[u8], mut at: usize, row: &mut [f32]) -> Option<(i128, usize)> {
@@ -170,9 +170,12 @@ impl RowReader {
             if end != self.separator {
                 return None;
             }
-            while bytes.get(at) == Some(&b' ') {
-                at += 1;
-            }
+            let mut quoted = false;
+if matches!(bytes.get(at), Some(b' ' | b'"')) {
+    at += bytes[at..].iter().position(|&byte| byte != b' ')?;
+    quoted = bytes[at] == b'"';
+    at += usize::from(quoted);
+}
             match *role {
                 Role::Value(channel) => match Decimal::scan(bytes, at, mark) {
                     Some((number, next)) => (row[channel], at) = (number.to_f32(), next),
@@ -189,7 +192,10 @@ impl RowReader {
                 }
                 Role::Unused => at += bytes.get(at..)?.iter().position(is_end)?,
             }
-            end = *bytes.get(at)?;
+            if quoted {
+    at += bytes.get(at).filter(|&&byte| byte == b'"').map(|_| 1)?;
+}
+end = *bytes.get(at)?;
             at += 1;
         }
         while end == self.separator {
