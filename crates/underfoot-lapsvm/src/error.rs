@@ -21,13 +21,9 @@ pub enum Error {
     NoValidationLabels { needed: usize },
     #[error("landmarks must be one or more of the {rows} rows")]
     Landmarks { rows: usize },
-    #[error(
-        "entry ({row}, {column}) of the Laplacian is not finite or differs from its mirror image; use a plain or symmetric Laplacian"
-    )]
+    #[error("the Laplacian is not finite and symmetric at ({row}, {column}); use the plain or symmetric form")]
     Laplacian { row: usize, column: usize },
-    #[error(
-        "the kernel of {rows} rows needs {needed} bytes, and the budget is {budget}; use fewer landmarks or raise the budget"
-    )]
+    #[error("the kernel of {rows} rows needs {needed} bytes, over the budget of {budget}; use fewer landmarks")]
     Memory { rows: usize, needed: usize, budget: usize },
     #[error("the kernel overflowed or is not positive semi-definite; scale the features or change the kernel")]
     Numerical,

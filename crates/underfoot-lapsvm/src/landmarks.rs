@@ -1,5 +1,5 @@
-//! The Nyström problem. With `C` the kernel between rows and landmarks, `f = Cβ + b` and the penalty is `β'Qβ`, where
-//! `Q = γ_K K_mm + γ_M C'LC`. Once `Q` is formed, only the labelled rows matter.
+//! The Nyström problem. With `C` the kernel between rows and landmarks, `f = Cβ + b` and the penalty is `β'Qβ`,
+//! where `Q = γ_K K_mm + γ_M C'LC`. Once `Q` is formed, only the labelled rows matter.
 
 mod cholesky;
 mod few_labels;

@@ -13,7 +13,8 @@ const WIDTH: usize = 64;
 /// Rows of a tile held in registers at once.
 const ROWS: usize = 4;
 
-/// A symmetric kernel matrix, stored as the `S` of `K = S + S'`: what lies below the diagonal, and half of what is on it.
+/// A symmetric kernel matrix, stored as the `S` of `K = S + S'`: the blocks below the diagonal, and half of
+/// those on it.
 ///
 /// It is too large for any cache, so a product reads each value once, in order, and uses it for both `S` and `S'`.
 pub(crate) struct KernelMatrix<T> {

@@ -86,7 +86,11 @@ proptest! {
 
     #[test]
     fn one_point_scores_as_in_a_batch_and_its_class_is_the_most_probable(
-        kernel in prop::sample::select(vec![Kernel::Linear, Kernel::Rbf { gamma: 0.3 }, Kernel::Polynomial { degree: 2, gamma: 0.5, offset: 1.0 }]),
+        kernel in prop::sample::select(vec![
+            Kernel::Linear,
+            Kernel::Rbf { gamma: 0.3 },
+            Kernel::Polynomial { degree: 2, gamma: 0.5, offset: 1.0 },
+        ]),
         multiclass in prop::sample::select(vec![Multiclass::OneVersusOne, Multiclass::OneVersusRest]),
         (dimensions, seed) in (3..40_usize, any::<u64>()),
     ) {

@@ -1,0 +1,53 @@
+"""Builds the product, runs every script here on one thread and on two, and prints one Markdown table each.
+
+    UNDERFOOT_DATA=DIR UNDERFOOT_WEIGHTS=DIR python benches/peers/run_all.py [TOPIC...]
+
+The peers are in requirements.txt. Leave the machine otherwise idle. It exits with 1 if a script fails.
+"""
+
+import argparse
+import subprocess
+import sys
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from harness import HEADER
+
+HERE = Path(__file__).resolve().parent
+SCRIPTS = {path.stem: path for path in sorted(HERE.glob("*.py")) if path.stem not in ("harness", "run_all")}
+
+
+def measure(topic: str, threads: int) -> list[str]:
+    print(f"{topic} on {threads} thread(s)", file=sys.stderr)
+    command = [sys.executable, str(SCRIPTS[topic]), "--threads", str(threads)]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return [line for line in output.splitlines() if line.startswith("|")]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(SCRIPTS)}; all by default")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--no-build", action="store_true", help="use the programs already in target/release")
+    args = parser.parse_args()
+    if unknown := set(args.topics) - set(SCRIPTS):
+        parser.error(f"no such topic: {', '.join(sorted(unknown))}")
+    if not args.no_build:
+        subprocess.run(["cargo", "build", "--release", "--workspace", "--bins"], cwd=HERE, check=True)
+
+    failed = []
+    for topic in args.topics or SCRIPTS:
+        try:
+            runs = [measure(topic, threads) for threads in args.threads]
+        except subprocess.CalledProcessError:
+            failed.append(topic)
+            continue
+        rows = filter(None, chain.from_iterable(zip_longest(*runs)))
+        print(f"### {topic}\n", HEADER, *rows, "", sep="\n", flush=True)
+    if failed:
+        print(f"failed: {', '.join(failed)}", file=sys.stderr)
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
