@@ -79,7 +79,9 @@ def quantise(model: Path, image: Array) -> Path:
     images = iter([{"image": image}])
     reader = SimpleNamespace(get_next=lambda: next(images, None))
     logging.disable(logging.WARNING)
-    quantization.quantize_static(folded, quantised, reader, per_channel=True, activation_type=quantization.QuantType.QUInt8)
+    quantization.quantize_static(
+        folded, quantised, reader, per_channel=True, activation_type=quantization.QuantType.QUInt8
+    )
     return quantised
 
 
@@ -100,7 +102,10 @@ def convolution() -> None:
     layer, images = nn.Conv2d(3, 16, 3, padding=1), torch.rand(2, 3, 320, 320)
     pixels = images.to(memory_format=torch.channels_last)
     with torch.inference_mode():
-        peers = {"PyTorch": harness.peer(lambda: layer(images)), "PyTorch, channels_last": harness.peer(lambda: layer(pixels))}
+        peers = {
+            "PyTorch": harness.peer(lambda: layer(images)),
+            "PyTorch, channels_last": harness.peer(lambda: layer(pixels)),
+        }
     ours = harness.product("nn", "run", "conv", 320)
     ours.seconds *= len(images)
     harness.row("3x3 convolution, 3 to 16 channels, 2 images of 320 px", ours, peers)
