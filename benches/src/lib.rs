@@ -2,6 +2,8 @@
 
 #[cfg(feature = "nn")]
 pub mod nn;
+#[cfg(feature = "terrain")]
+pub mod vibration;
 
 use std::fs::File;
 use std::hint::black_box;
