@@ -1,0 +1,13 @@
+mod axis;
+mod canvas;
+mod confusion;
+mod lines;
+mod map;
+mod timeline;
+
+pub use self::canvas::Svg;
+pub(crate) use self::canvas::colour;
+pub use self::confusion::confusion_plot;
+pub use self::lines::LinePlot;
+pub use self::map::ClassMap;
+pub use self::timeline::{Span, Timeline};
