@@ -150,7 +150,7 @@ def approximate_neighbours(data: Table) -> None:
         index = faiss.index_factory(data.points.shape[1], f"IVF{len(data.points) // 384},Flat")
         index.train(data.points)
         index.add(data.points)
-        index.nprobe = 20
+        faiss.extract_index_ivf(index).nprobe = 20
         found.append(index.search(data.points, K + 1)[1][::500, 1:])
 
     found: list[Array] = []

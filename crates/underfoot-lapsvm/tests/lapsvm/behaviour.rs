@@ -171,3 +171,15 @@ fn threads_do_not_change_results() {
         assert!(one == three, "{expansion:?}");
     }
 }
+
+#[test]
+fn predicting_one_point_allocates_nothing() {
+    let values = blobs::<f32>(100, 20, 1);
+    let points = Points::new(&values, 20).unwrap();
+    let model = rbf(0.1).fit(points, &first_labels(100, 90), None).unwrap().model;
+    let mut scratch = model.scratch();
+    let counted = allocation_counter::measure(|| {
+        assert_eq!(model.predict_one(points.row(1), &mut scratch).unwrap().class, Some(1));
+    });
+    assert_eq!(counted.count_total, 0);
+}

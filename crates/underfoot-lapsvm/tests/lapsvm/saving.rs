@@ -51,3 +51,15 @@ fn a_weight_that_is_not_finite_cannot_enter_a_model() {
     bytes[at..at + 8].copy_from_slice(&f64::NAN.to_le_bytes());
     assert!(postcard::from_bytes::<Model>(&bytes).is_err());
 }
+
+/// The file is `fitted()` as release 0.1.0 saved it on x86-64. It is never to be written again.
+#[test]
+fn a_model_saved_by_the_first_release_still_loads() {
+    let model: Model = postcard::from_bytes(include_bytes!("../fixtures/model-0.1.0.postcard")).unwrap();
+    assert_eq!(model.predict(line(&X)).unwrap(), ['a', 'a', 'b', 'c'].map(Some));
+    approx::assert_abs_diff_eq!(
+        model.scores(line(&X)).unwrap()[..],
+        fitted().scores(line(&X)).unwrap()[..],
+        epsilon = 1e-2
+    );
+}
