@@ -68,9 +68,14 @@ impl Smoother {
     /// Takes one observation's probabilities, made at `time` seconds, and returns the smoothed ones.
     /// A time before the last one, as after a clock reset, starts afresh.
     pub fn update(&mut self, time: f64, probabilities: &[f32]) -> &[f32] {
+        self.update_with_odds(time, probabilities, 1.0)
+    }
+
+    /// As [`update`](Self::update), where other signs make a change of ground `odds` times as likely as usual.
+    pub fn update_with_odds(&mut self, time: f64, probabilities: &[f32], odds: f64) -> &[f32] {
         let elapsed = Some(time - self.last_time).filter(|elapsed| *elapsed >= 0.0).unwrap_or(f64::INFINITY);
         let weight = (elapsed / self.smoothing.memory_s).min(1.0) as f32;
-        let change = -(-elapsed / self.smoothing.dwell_s).exp_m1() as f32;
+        let change = -(-elapsed * odds.max(1e-9) / self.smoothing.dwell_s).exp_m1() as f32;
         let anew = change / self.belief.len() as f32;
         for (belief, probability) in self.belief.iter_mut().zip(probabilities) {
             let likelihood =

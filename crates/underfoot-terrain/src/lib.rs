@@ -1,7 +1,67 @@
 //! Classifies terrain from IMU vibration with very few labels.
+//!
+//! [`TerrainParams::fit`] takes [`Drive`]s and a few [`Labels`]. It gives a label for every frame of those drives, and
+//! a [`TerrainModel`] for the robot, where a [`Stream`] classifies samples as they come.
+//!
+//! ```
+//! use underfoot_core::Prediction;
+//! use underfoot_terrain::{Drive, Label, Labels, Series, TerrainParams};
+//!
+//! // A simulated minute at 100 Hz: the second half shakes three times as hard.
+//! let mut rng = fastrand::Rng::with_seed(1);
+//! let mut az = |roughness: f32| 9.8 + roughness * (rng.f32() - 0.5);
+//! let samples = (0..6000).map(|i| az(if i < 3000 { 2.0 } else { 6.0 })).collect();
+//! let drives = [Drive::new("drive", Series::even(["az"], samples, 100.0)?)];
+//! let labels = Labels::new([Label::moment(5.0, "asphalt"), Label::interval(50.0..53.0, "gravel")], &drives)?;
+//! let model = TerrainParams::default().fit(&drives, &labels)?.model;
+//!
+//! let mut stream = model.stream()?;
+//! let mut ground = String::new();
+//! for i in 0..500 {
+//!     if let Some(Prediction::Ok(estimate)) = stream.push(f64::from(i) / 100.0, &[az(6.0)])?.map(|u| u.prediction) {
+//!         estimate.label.clone_into(&mut ground);
+//!     }
+//! }
+//! assert_eq!(ground, "gravel");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod drive;
+mod error;
+mod evaluate;
+mod features;
+mod frames;
+mod inputs;
 mod labels;
+mod live;
+mod marks;
+mod metric;
+mod model;
+mod motion;
+mod paper;
+mod params;
+mod propagate;
+mod rows;
+mod stream;
+mod suggest;
+mod timeline;
+mod train;
 
 pub use drive::{Axis, Drive, DriveError, IMU_CHANNELS, Series, Up};
+pub use error::Error;
+pub use frames::Frames;
+pub use inputs::Sensor;
 pub use labels::{Label, LabelError, Labels, LabelsError};
+pub use model::TerrainModel;
+pub use paper::{PaperFeatures, PaperParams};
+pub use params::{Idea, Method, TerrainParams};
+pub use stream::{Stream, Update};
+pub use suggest::{Moment, Strategy};
+pub use timeline::Timeline;
+pub use train::{MapPoint, Trained};
+
+pub(crate) fn tune(name: &str, default: f32) -> f32 {
+    static ALL: std::sync::LazyLock<std::collections::HashMap<String, f32>> =
+        std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
+    ALL.get(name).copied().unwrap_or(default)
+}

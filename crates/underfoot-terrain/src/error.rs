@@ -1,0 +1,79 @@
+use crate::LabelsError;
+
+/// Why training or prediction failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No drive was given.
+    #[error("at least one drive is needed")]
+    NoDrives,
+    /// A drive lacks channels that the model or the method reads.
+    #[error("{drive} lacks the channels {}; it has {}", missing.join(", "), present.join(", "))]
+    MissingChannels {
+        /// The drive's name.
+        drive: String,
+        /// The channels that are needed and absent.
+        missing: Vec<String>,
+        /// The channels that it has.
+        present: Vec<String>,
+    },
+    /// The IMU is too slow to show vibration.
+    #[error("samples at {rate_hz} Hz are too slow: a frame of {frame_s} s needs at least {least} of them")]
+    TooSlow {
+        /// The rate of the samples.
+        rate_hz: f64,
+        /// The length of a frame.
+        frame_s: f64,
+        /// The fewest samples in a frame.
+        least: usize,
+    },
+    /// There are more channels than can be learned from.
+    #[error("the drives have {channels} channels, and the limit is {limit}: pick the ones that matter")]
+    TooManyChannels {
+        /// How many channels the drives share.
+        channels: usize,
+        /// The most that can be used.
+        limit: usize,
+    },
+    /// A drive's samples could not be cut into frames.
+    #[error("{drive}: {error}")]
+    Samples {
+        /// The drive's name.
+        drive: String,
+        /// What went wrong.
+        error: underfoot_vibration::Error,
+    },
+    /// There is too little unbroken driving.
+    #[error("only {found} frames of {frame_s} s have all their channels and show driving, and {needed} are needed")]
+    TooFewFrames {
+        /// How many usable frames there are.
+        found: usize,
+        /// How many are needed.
+        needed: usize,
+        /// The length of a frame.
+        frame_s: f64,
+    },
+    /// Every label of a class fell where there is no frame, or under another class's label.
+    #[error("no frame has the label {class:?} of row {row}: it lies in a gap of the log, or too near another label")]
+    ClassWithoutFrames {
+        /// The class.
+        class: String,
+        /// The row of its first label.
+        row: usize,
+    },
+    /// More suggestions were asked for than [`Moment::MAX_COUNT`](crate::Moment::MAX_COUNT).
+    #[error("{0} suggestions were asked for, and the limit is {max}", max = crate::Moment::MAX_COUNT)]
+    TooManySuggestions(usize),
+    /// The labels cannot be used.
+    #[error(transparent)]
+    Labels(#[from] LabelsError),
+    /// A setting or a sample was refused.
+    #[error(transparent)]
+    Vibration(#[from] underfoot_vibration::Error),
+    /// A graph setting or a feature was refused.
+    #[error(transparent)]
+    Graph(#[from] underfoot_graph::Error),
+    /// The solver failed.
+    #[error(transparent)]
+    Solver(#[from] underfoot_lapsvm::Error),
+}

@@ -1,0 +1,46 @@
+//! The features of the adaptive method.
+//!
+//! None depends on the sign of an IMU channel or on the mean acceleration. Those tell runs apart, by their slope, their
+//! direction of turn and their sensor's bias, and would not carry over to another day.
+
+use underfoot_vibration::{Bands, Channel, FeatureKind, FeatureSet, Framing, Statistic, Taper};
+
+use crate::inputs::standard_index;
+
+const NARROW_BANDS: usize = 10;
+/// The lowest band is about this many hertz wide at any sample rate, since soft ground shows in slow rocking.
+const LOWEST_BAND_HZ: f64 = 1.58;
+
+pub(crate) fn adaptive<'a>(imu: &[String], extras: impl Iterator<Item = &'a String>, framing: Framing) -> FeatureSet {
+    let set = FeatureSet::new(imu.iter().cloned().chain(extras.cloned()).map(Channel::new)).taper(Taper::Sine);
+    let (shaken, slow) = (0..imu.len(), imu.len()..set.channels.len());
+    let not_accelerations =
+        (0..set.channels.len()).filter(|&at| !matches!(standard_index(&set.channels[at].name), Some(0..3)));
+    let not_accelerations: Vec<usize> = not_accelerations.collect();
+
+    let exponent = (framing.rate() / 2.0 / LOWEST_BAND_HZ).log(NARROW_BANDS as f64).max(1.0);
+    let wide = Bands::Warped { count: 4, exponent: (exponent - 0.2).max(1.0) };
+    let mut kinds = vec![
+        FeatureKind::LogBandPowers(Bands::Warped { count: NARROW_BANDS, exponent }),
+        FeatureKind::LogBandPowers(wide.clone()),
+        FeatureKind::MeanLogPowers(wide.clone()),
+        Statistic::LogVariance.into(),
+        Statistic::LogKurtosis.into(),
+        FeatureKind::Difference(Statistic::LogVariance),
+        FeatureKind::Difference(Statistic::LogKurtosis),
+        FeatureKind::Envelope { parts: 10 },
+    ];
+    if imu.len() > 1 {
+        kinds.push(FeatureKind::Coherences { bands: wide, ridge: 0.05 });
+    }
+    let mut set = kinds.into_iter().fold(set, |set, kind| set.with(kind, shaken.clone()));
+    if !not_accelerations.is_empty() {
+        set = set.with(Statistic::LogMeanSquare, not_accelerations);
+    }
+    if !slow.is_empty() {
+        set = [Statistic::Mean, Statistic::L1Norm, Statistic::Deviation]
+            .into_iter()
+            .fold(set, |set, kind| set.with(kind, slow.clone()));
+    }
+    set
+}

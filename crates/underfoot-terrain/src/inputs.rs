@@ -1,0 +1,203 @@
+//! Which channels a model reads, and how a sensor's values become those channels.
+
+use serde::{Deserialize, Serialize};
+use underfoot_vibration::{
+    Conditioner, ConditionerParams, Extractor, FeatureSet, Frame, Framing, STANDARD_GRAVITY, SideSamples,
+};
+
+use crate::{Axis, Drive, Error, IMU_CHANNELS, Method, Series, TerrainParams, Up, features};
+
+const LEAST_FRAME_SAMPLES: usize = 8;
+/// The metrics cost the cube of the number of features.
+const MAX_IMU_CHANNELS: usize = 32;
+const MAX_EXTRA_CHANNELS: usize = 128;
+
+/// How a robot's IMU is set up, where that differs from the recordings that its model was trained on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Sensor {
+    /// Samples a second. A faster sensor than the model's is resampled, and one under 90% of its rate is refused.
+    pub rate_hz: f64,
+    /// Which way is up. If it is another axis than in training, those two axes trade places.
+    pub up: Up,
+    /// Whether the two level axes then trade places too, as when the sensor is turned a quarter about the vertical.
+    pub level_axes_swapped: bool,
+    /// Whether the accelerations include gravity.
+    pub gravity_included: bool,
+}
+
+impl Sensor {
+    pub(crate) fn of(drive: &Drive) -> Self {
+        let (rate_hz, gravity_included) = (drive.imu().rate_hz(), drive.gravity_included());
+        Self { rate_hz, up: drive.up(), level_axes_swapped: false, gravity_included }
+    }
+}
+
+/// A channel at a rate of its own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Extra {
+    pub name: String,
+    stale_after_s: f64,
+}
+
+/// All that turns samples into features.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Inputs {
+    pub framing: Framing,
+    /// The first training drive's sensor, at the rate of the frames.
+    pub sensor: Sensor,
+    pub imu: Vec<String>,
+    pub extras: Vec<Extra>,
+    pub features: FeatureSet,
+}
+
+/// Where one of the model's IMU channels comes from. Upright and less gravity, it is `sign * value - offset`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tap {
+    column: usize,
+    sign: f32,
+    offset: f32,
+}
+
+impl Tap {
+    pub(crate) fn read(self, sample: &[f32]) -> f32 {
+        self.sign * sample[self.column] - self.offset
+    }
+}
+
+impl Inputs {
+    /// Takes the channels that all drives share, in the first drive's axes.
+    pub(crate) fn choose(drives: &[Drive], params: &TerrainParams) -> Result<Self, Error> {
+        let first = drives.first().ok_or(Error::NoDrives)?;
+        let slowest = drives.iter().map(|drive| drive.imu().rate_hz()).fold(f64::INFINITY, f64::min);
+        let rate_hz = params.rate_hz.unwrap_or_else(|| nominal(slowest));
+        if (rate_hz * params.frame_s).round() < LEAST_FRAME_SAMPLES as f64 {
+            return Err(Error::TooSlow { rate_hz, frame_s: params.frame_s, least: LEAST_FRAME_SAMPLES });
+        }
+        let framing = Framing::from_seconds(rate_hz, params.frame_s, params.overlap)?;
+        let sensor = Sensor { rate_hz, ..Sensor::of(first) };
+
+        let mut imu = first.imu().channels().to_vec();
+        let is_shared = |name: &String| {
+            drives.iter().all(|drive| drive.imu().column(source_of(name, sensor.up, Sensor::of(drive))).is_some())
+        };
+        // With nothing in common, reading the odd drive says what it lacks.
+        if imu.iter().any(is_shared) {
+            imu.retain(is_shared);
+        }
+        imu.sort_by_key(|name| (standard_index(name).unwrap_or(usize::MAX), name.clone()));
+
+        let mut extras = Vec::new();
+        for name in first.extras().iter().flat_map(Series::channels) {
+            let rates: Option<Vec<f64>> = drives.iter().map(|drive| Some(extra(drive, name)?.0.rate_hz())).collect();
+            if let Some(slowest) = rates.and_then(|rates| rates.into_iter().reduce(f64::min)) {
+                extras.push(Extra { name: name.clone(), stale_after_s: (3.0 / slowest).max(1.0) });
+            }
+        }
+        extras.sort_by(|a, b| a.name.cmp(&b.name));
+
+        let features = match &params.method {
+            Method::Adaptive => features::adaptive(&imu, extras.iter().map(|extra| &extra.name), framing),
+            Method::Paper(paper) => {
+                (imu, extras) = (vec![sensor.up.axis.channel().into()], Vec::new());
+                paper.features.of(&imu[0])
+            }
+        };
+        for (channels, limit) in [(imu.len(), MAX_IMU_CHANNELS), (extras.len(), MAX_EXTRA_CHANNELS)] {
+            if channels > limit {
+                return Err(Error::TooManyChannels { channels, limit });
+            }
+        }
+        Ok(Self { framing, sensor, imu, extras, features })
+    }
+
+    pub(crate) fn extractor(&self) -> Result<Extractor, Error> {
+        Ok(Extractor::new(&self.features, self.framing)?)
+    }
+
+    pub(crate) fn conditioner(&self, sensor: Sensor) -> Result<Conditioner, underfoot_vibration::Error> {
+        let params = ConditionerParams::new(self.framing, self.imu.len()).input_rate(sensor.rate_hz);
+        self.extras.iter().fold(params, |params, extra| params.side_channel(extra.stale_after_s)).build()
+    }
+
+    /// The sensor's name for each of the model's IMU channels.
+    pub(crate) fn sources(&self, sensor: Sensor) -> impl Iterator<Item = &str> {
+        self.imu.iter().map(move |name| source_of(name, self.sensor.up, sensor))
+    }
+
+    /// Finds the model's IMU channels among `columns`. Any that are missing are left out.
+    pub(crate) fn taps(&self, sensor: Sensor, columns: &[String]) -> Vec<Tap> {
+        let tap = |source: &str| {
+            let is_vertical = source == sensor.up.axis.channel();
+            Some(Tap {
+                column: columns.iter().position(|column| column == source)?,
+                sign: if is_vertical && sensor.up.negative { -1.0 } else { 1.0 },
+                offset: if is_vertical && sensor.gravity_included { STANDARD_GRAVITY } else { 0.0 },
+            })
+        };
+        self.sources(sensor).filter_map(tap).collect()
+    }
+
+    /// Cuts a whole drive into frames.
+    pub(crate) fn play(
+        &self,
+        drive: &Drive,
+        sensor: Sensor,
+        on_frame: impl FnMut(Frame<'_>) -> Result<(), underfoot_vibration::Error>,
+    ) -> Result<(), Error> {
+        self.check_channels(drive, sensor)?;
+        let taps = self.taps(sensor, drive.imu().channels());
+        let mut values = Vec::with_capacity(drive.imu().times().len() * taps.len());
+        drive.imu().samples().for_each(|(_, sample)| values.extend(taps.iter().map(|tap| tap.read(sample))));
+
+        let found = self.extras.iter().filter_map(|wanted| extra(drive, &wanted.name));
+        let columns: Vec<(_, Vec<f32>)> = found
+            .map(|(series, column)| (series.times(), series.samples().map(|(_, row)| row[column]).collect()))
+            .collect();
+        let sides: Vec<_> = columns.iter().map(|(stamps, values)| SideSamples { stamps, values }).collect();
+        self.conditioner(sensor)
+            .and_then(|mut conditioner| conditioner.push_all(drive.imu().times(), &values, &sides, on_frame))
+            .map_err(|error| Error::Samples { drive: drive.name().into(), error })
+    }
+
+    fn check_channels(&self, drive: &Drive, sensor: Sensor) -> Result<(), Error> {
+        let imu = self.sources(sensor).filter(|name| drive.imu().column(name).is_none());
+        let extras = self.extras.iter().map(|extra| &*extra.name).filter(|name| extra(drive, name).is_none());
+        let missing: Vec<String> = imu.chain(extras).map(Into::into).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let present = [drive.imu()].into_iter().chain(drive.extras()).flat_map(Series::channels).cloned().collect();
+        Err(Error::MissingChannels { drive: drive.name().into(), missing, present })
+    }
+}
+
+/// The index of a channel in [`IMU_CHANNELS`].
+pub(crate) fn standard_index(name: &str) -> Option<usize> {
+    IMU_CHANNELS.iter().position(|standard| *standard == name)
+}
+
+/// The channel of `sensor` that plays the part of `name` in a model whose up was `trained`.
+fn source_of(name: &str, trained: Up, sensor: Sensor) -> &str {
+    let Some(index) = standard_index(name) else { return name };
+    let (trained, actual) = (trained.axis as usize, sensor.up.axis as usize);
+    let axes = Axis::ALL.len();
+    let axis = match index % axes {
+        vertical if vertical == trained => actual,
+        level => {
+            // The three axes' numbers sum to 3.
+            let level = if sensor.level_axes_swapped { 3 - trained - level } else { level };
+            if level == actual { trained } else { level }
+        }
+    };
+    IMU_CHANNELS[index - index % axes + axis]
+}
+
+fn extra<'a>(drive: &'a Drive, name: &str) -> Option<(&'a Series, usize)> {
+    drive.extras().iter().find_map(|series| Some((series, series.column(name)?)))
+}
+
+/// The round number that a measured rate stands for, so that 99.98 Hz gives frames of 100 samples and exactly 1 s.
+fn nominal(rate_hz: f64) -> f64 {
+    let near = |step: f64| Some((rate_hz / step).round() * step).filter(|round| (round / rate_hz - 1.0).abs() < 0.003);
+    near(10.0).or(near(1.0)).unwrap_or(rate_hz)
+}

@@ -1,0 +1,130 @@
+use rayon::prelude::*;
+use underfoot_core::{Smoothing, Temperature};
+use underfoot_lapsvm::{Expansion, Kernel, LandmarkProblem, LapSvmParams, Loss, Multiclass};
+
+use super::examples::Examples;
+use super::filter::{Filter, FilterSettings, JumpMeter};
+use super::{Live, doubt, nearest};
+use crate::metric::Projection;
+use crate::rows::{Rows, quantile, spread, typical, typical_margin};
+use crate::train::Lesson;
+use crate::{Error, Idea, TerrainParams, tune};
+
+/// The most frames that set the temperature and the limit of strangeness.
+const CALIBRATION_ROWS: usize = 1500;
+
+impl Live {
+    /// Fits the classifier to the most probable class of each row of the track.
+    pub(crate) fn fit(
+        lesson: &Lesson,
+        slow: &Projection,
+        probabilities: &Rows,
+        params: &TerrainParams,
+    ) -> Result<Self, Error> {
+        let examples = Examples::choose(lesson, probabilities, params);
+        let features = lesson.track.features.select(&examples.rows);
+        let metric = match params.uses(Idea::ClassMetric) {
+            true => Projection::between_classes(
+                &features,
+                &examples.classes,
+                &examples.stretches,
+                tune("dim2", 96.0) as usize,
+            )?,
+            false => Projection::identity(features.width),
+        };
+        let slow = if params.uses(Idea::SlowMetric) { slow.leading(tune("nd", 6.0) as usize) } else { slow.clone() };
+        let (points, slow_points) = (metric.apply(&features)?, slow.apply(&features)?);
+
+        let landmarks = examples.landmarks(tune("m2", 384.0) as usize);
+        let svm = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(tune("g2", 0.4) / points.total_variance()) })
+            .gamma_k(tune("lam", 0.03).into())
+            .loss(if tune("hinge", 1.0) > 0.0 { Loss::SquaredHinge } else { Loss::LeastSquares })
+            .multiclass(if tune("ovo", 0.0) > 0.0 { Multiclass::OneVersusOne } else { Multiclass::OneVersusRest })
+            .expansion(Expansion::Landmarks(landmarks.len()))
+            .tolerance(tune("tol", 1e-2).into());
+        let problem = svm.prepare_at(points.points()?, None, &landmarks)?;
+        let labels: Vec<_> = examples.classes.iter().copied().map(Some).collect();
+        let (whole, held_out) = rayon::join(
+            || problem.fit_weighted(&svm, &labels, &examples.weights()),
+            || held_out_scores(&problem, &svm, &examples),
+        );
+        let (whole, held_out) = (whole?, held_out?);
+
+        let mut jumps = JumpMeter::new(slow_points.width);
+        let dwell = if params.uses(Idea::ChangeDetection) { tune("dwell", 500.0) } else { 100.0 };
+        let filter = FilterSettings {
+            gain: tune("gain", 1.3) * (2.0 / typical_margin(&held_out)).powf(tune("norm", 1.0)) / 2.0,
+            usual_jump: typical(slow_points.iter().filter_map(|point| jumps.measure(point))),
+            smoothing: Smoothing::new(dwell.into(), 1.0).unwrap(),
+        };
+        let trial = Trial::run(filter, &held_out, &points, &slow_points);
+        let prototypes = trial.recent_points.select(&landmarks);
+
+        let halves = examples.halves();
+        let sample: Vec<usize> = spread(points.len(), CALIBRATION_ROWS).collect();
+        let strangeness = sample.par_iter().map(|&example| {
+            let others =
+                prototypes.iter().zip(&landmarks).filter(|&(_, &landmark)| halves[landmark] != halves[example]);
+            trial.misfits[example] * nearest(&trial.recent_points[example], others.map(|(prototype, _)| prototype))
+        });
+        let strangeness: Vec<f32> = strangeness.collect();
+        let usual_strangeness = typical(strangeness.iter().copied());
+        let most_strangeness = quantile(strangeness.iter().copied(), tune("q", 0.98))
+            .clamp(tune("lo", 2.0) * usual_strangeness, tune("hi", 8.0) * usual_strangeness);
+
+        let mut logs = trial.log_beliefs.select(&sample);
+        for (row, strangeness) in logs.iter_mut().zip(strangeness) {
+            row.iter_mut().for_each(|log| *log /= doubt(strangeness / usual_strangeness));
+        }
+        let truth: Vec<usize> = sample.iter().map(|&example| examples.classes[example]).collect();
+        let temperature = Temperature::fit(&logs.values, &truth);
+        let temperature =
+            Temperature::try_from((temperature.value() * tune("tmul", 1.0)).max(tune("tmin", 0.0))).unwrap();
+        Ok(Self {
+            metric,
+            slow,
+            svm: whole.model,
+            filter,
+            prototypes,
+            usual_strangeness,
+            most_strangeness,
+            temperature,
+        })
+    }
+}
+
+/// Scores each half of every class's examples by a model fitted to the other halves.
+fn held_out_scores(problem: &LandmarkProblem<'_>, svm: &LapSvmParams, examples: &Examples) -> Result<Rows, Error> {
+    let (halves, weights) = (examples.halves(), examples.weights());
+    let mut scores = Rows::zeros(halves.len(), examples.members.len());
+    for hidden in [false, true] {
+        let label =
+            |(&class, &half): (&usize, &bool)| (half != hidden || examples.members[class].len() == 1).then_some(class);
+        let labels: Vec<_> = examples.classes.iter().zip(&halves).map(label).collect();
+        let fit = problem.fit_weighted(svm, &labels, &weights)?;
+        let rows = scores.iter_mut().zip(fit.scores.chunks(examples.members.len())).zip(&halves);
+        rows.filter(|&(_, &half)| half == hidden).for_each(|((row, fitted), _)| row.copy_from_slice(fitted));
+    }
+    Ok(scores)
+}
+
+/// What the filter held at each example, when run along the held-out scores.
+struct Trial {
+    recent_points: Rows,
+    log_beliefs: Rows,
+    misfits: Vec<f32>,
+}
+
+impl Trial {
+    fn run(settings: FilterSettings, scores: &Rows, points: &Rows, slow_points: &Rows) -> Self {
+        let mut filter = Filter::new(settings, scores.width, points.width, slow_points.width);
+        let mut trial = Self { recent_points: points.clone(), log_beliefs: scores.clone(), misfits: Vec::new() };
+        for example in 0..points.len() {
+            filter.update(&scores[example], &points[example], &slow_points[example]);
+            trial.recent_points[example].copy_from_slice(filter.recent_point());
+            filter.log_belief(1.0, &mut trial.log_beliefs[example]);
+            trial.misfits.push(filter.strangeness(1.0));
+        }
+        trial
+    }
+}

@@ -1,0 +1,41 @@
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::rows::{Rows, range_of, typical};
+use crate::tune;
+
+/// For each row, the squared difference between the means of the rows before and from it, over its typical value.
+pub(super) fn strengths(points: &Rows, runs: &[Range<usize>]) -> Vec<f32> {
+    let (reach, directions) = (tune("h", 4.0) as usize, tune("cd", 24.0) as usize);
+    let strength = |difference: &mut Vec<f32>, row: usize| {
+        let run = &runs[range_of(runs, row)];
+        let (before, after) = (row.saturating_sub(reach).max(run.start)..row, row..run.end.min(row + reach));
+        if before.is_empty() {
+            return None;
+        }
+        // Dividing by the variance of a difference of means keeps the short windows at a run's ends comparable.
+        let variance = 1.0 / before.len() as f32 + 1.0 / after.len() as f32;
+        difference.fill(0.0);
+        points.add_mean(before, -1.0, difference);
+        points.add_mean(after, 1.0, difference);
+        Some(difference.iter().map(|value| value * value).sum::<f32>() / variance)
+    };
+    let rows = (0..points.len()).into_par_iter().with_min_len(1024);
+    let strengths: Vec<_> = rows.map_init(|| vec![0.0; directions], strength).collect();
+    let scale = typical(strengths.iter().flatten().copied());
+    strengths.into_iter().map(|strength| strength.map_or(1.0, |strength| strength / scale)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strength_peaks_at_a_step_but_not_between_runs() {
+        let level = |row: usize| [0.0, 5.0, 50.0][row / 20] + (row % 3) as f32 * 0.1;
+        let strengths = strengths(&Rows { width: 1, values: (0..60).map(level).collect() }, &[0..40, 40..60]);
+        assert_eq!(underfoot_core::best_class(&strengths), 20);
+        assert_eq!(strengths[40], 1.0);
+    }
+}

@@ -1,0 +1,81 @@
+use underfoot_core::softmax;
+
+use crate::marks::Mark;
+use crate::rows::Rows;
+
+/// The least likelihood of a class. It outweighs any switch, and leaves every product a normal number.
+const RULED_OUT: f32 = 1e-20;
+
+/// The forward-backward algorithm. `evidence` holds log likelihoods, which a mark replaces, and `switches` the chance
+/// that the class is drawn anew before each row.
+pub(super) fn posteriors(mut evidence: Rows, marks: &[Mark], switches: &[f32]) -> Rows {
+    let classes = evidence.width;
+    for row in evidence.iter_mut() {
+        softmax(row);
+        row.iter_mut().for_each(|likelihood| *likelihood = likelihood.max(RULED_OUT));
+    }
+    for mark in marks {
+        let row = &mut evidence[mark.row];
+        row.iter_mut().for_each(|likelihood| *likelihood = (*likelihood * (1.0 - mark.weight)).max(RULED_OUT));
+        row[mark.class] += mark.weight;
+    }
+    let switch = |belief: &mut [f32], chance: f32| {
+        belief.iter_mut().for_each(|belief| *belief += chance * (1.0 / classes as f32 - *belief));
+    };
+
+    let mut posteriors = Rows::zeros(evidence.len(), classes);
+    let mut belief = vec![1.0 / classes as f32; classes];
+    for (row, &chance) in switches.iter().enumerate() {
+        switch(&mut belief, chance);
+        weigh(&mut belief, &evidence[row]);
+        posteriors[row].copy_from_slice(&belief);
+    }
+    belief.fill(1.0 / classes as f32);
+    for (row, &chance) in switches.iter().enumerate().rev() {
+        weigh(&mut posteriors[row], &belief);
+        weigh(&mut belief, &evidence[row]);
+        switch(&mut belief, chance);
+    }
+    posteriors
+}
+
+fn weigh(belief: &mut [f32], likelihoods: &[f32]) {
+    belief.iter_mut().zip(likelihoods).for_each(|(belief, likelihood)| *belief *= likelihood);
+    let total: f32 = belief.iter().sum();
+    belief.iter_mut().for_each(|belief| *belief /= total);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn posteriors_match_a_sum_over_all_paths(
+            logs in prop::collection::vec(-3f32..3.0, 12),
+            switches in prop::array::uniform4(0.001f32..1.0),
+            marked in 0..4usize,
+        ) {
+            let mut exact = [0.0f64; 12];
+            for code in 0..81usize {
+                let path: [usize; 4] = std::array::from_fn(|row| code / 3usize.pow(row as u32) % 3);
+                let factor = |row: usize| {
+                    let stays = row > 0 && path[row] == path[row - 1];
+                    let step = if row == 0 { 1.0 } else { switches[row] / 3.0 + f32::from(stays) * (1.0 - switches[row]) };
+                    f64::from(step * if row == marked { f32::from(path[row] == 1) } else { logs[3 * row + path[row]].exp() })
+                };
+                let weight: f64 = (0..4).map(factor).product();
+                (0..4).for_each(|row| exact[3 * row + path[row]] += weight);
+            }
+            let total: f64 = exact[..3].iter().sum();
+            let found = posteriors(Rows { width: 3, values: logs }, &[Mark { row: marked, class: 1, weight: 1.0 }], &switches);
+            for (found, exact) in found.values.iter().zip(exact) {
+                prop_assert!((f64::from(*found) - exact / total).abs() < 1e-4);
+            }
+        }
+    }
+}
