@@ -4,6 +4,8 @@
 #[cfg(feature = "terrain")]
 mod log;
 mod output;
+#[cfg(feature = "terrain")]
+mod terrain;
 
 use std::process::ExitCode;
 
@@ -23,8 +25,10 @@ enum Command {
     #[cfg(feature = "terrain")]
     #[command(subcommand)]
     Log(log::Command),
-    // terrain
-
+    /// Classifies terrain from IMU vibration
+    #[cfg(feature = "terrain")]
+    #[command(subcommand)]
+    Terrain(Box<terrain::Command>),
     // surface
 }
 
@@ -32,8 +36,8 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         #[cfg(feature = "terrain")]
         Command::Log(command) => log::run(command),
-        // terrain
-
+        #[cfg(feature = "terrain")]
+        Command::Terrain(command) => terrain::run(*command),
         // surface
     }
 }

@@ -1,0 +1,202 @@
+//! `terrain train`, `terrain predict` and `terrain suggest`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand, ValueEnum};
+use underfoot::logs::{read_labels, write_suggestions};
+use underfoot::terrain::{Drive, Labels, Strategy, TerrainModel, TerrainParams, Timeline};
+
+use crate::log::ReadArgs;
+use crate::output::{self, Bar, PredictionTable};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Labels whole drives from a few labels, and saves a model for the robot
+    Train(Train),
+    /// Prints what the robot would have said along a log: start,end,label,confidence,state
+    Predict(Predict),
+    /// Prints the moments most worth labelling, as a labels file to fill in
+    Suggest(Suggest),
+}
+
+#[derive(Args)]
+pub(crate) struct Train {
+    /// Delimited text, ROS bags or bags' folders
+    #[arg(value_name = "LOG", required = true)]
+    logs: Vec<PathBuf>,
+    /// CSV of start,end,label in seconds from a log's first sample; with several logs, a log column too
+    #[arg(long, value_name = "FILE")]
+    labels: PathBuf,
+    /// Where to save the model
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+    /// Write a label for every frame of the logs, as CSV
+    #[arg(long, value_name = "FILE")]
+    predictions: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct Predict {
+    /// A model from `terrain train`
+    model: PathBuf,
+    /// Delimited text, a ROS bag or a bag's folder
+    log: PathBuf,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct Suggest {
+    /// Delimited text, ROS bags or bags' folders
+    #[arg(value_name = "LOG", required = true)]
+    logs: Vec<PathBuf>,
+    /// How many moments
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+    /// The labels so far. Only new moments are printed
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// How to choose [default: coverage, or clusters with --preset paper]
+    #[arg(long)]
+    strategy: Option<StrategyName>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+#[derive(Args)]
+struct Settings {
+    /// The method
+    #[arg(long, default_value = "default")]
+    preset: Preset,
+    /// The length of a frame
+    #[arg(long, value_name = "SECONDS", default_value_t = 1.0)]
+    frame: f64,
+    /// The share of a frame that the next one repeats
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5)]
+    overlap: f64,
+    /// The rate that the model works at; faster logs are resampled [default: that of the slowest log]
+    #[arg(long, value_name = "HZ")]
+    model_rate: Option<f64>,
+    /// The seed of every random choice
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Preset {
+    /// Every channel, with settings taken from the data
+    Default,
+    /// Shi et al.: the vertical spectrum, with fixed settings
+    Paper,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StrategyName {
+    /// The moments that speak for most of the drive
+    Coverage,
+    /// One from each k-means cluster (the paper's LS2)
+    Clusters,
+    /// At random
+    Random,
+}
+
+impl Settings {
+    fn params(&self) -> TerrainParams {
+        let params = match self.preset {
+            Preset::Default => TerrainParams::default(),
+            Preset::Paper => TerrainParams::paper(),
+        };
+        self.model_rate.into_iter().fold(params.frame(self.frame, self.overlap).seed(self.seed), TerrainParams::rate_hz)
+    }
+}
+
+pub(crate) fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Train(args) => train(args),
+        Command::Predict(args) => predict(args),
+        Command::Suggest(args) => suggest(args),
+    }
+}
+
+fn train(args: Train) -> Result<()> {
+    let outputs = [&args.out].into_iter().chain(&args.predictions).map(PathBuf::as_path);
+    let inputs = args.logs.iter().chain([&args.labels]).map(PathBuf::as_path);
+    output::check_outputs(outputs, inputs.chain(args.reading.companions()))?;
+
+    let drives = args.reading.drives(&args.logs)?;
+    let labels = read_labels(&args.labels, &drives)?;
+    labels.classes().with_context(|| args.labels.display().to_string())?;
+    let params = args.settings.params();
+    let trained = params.fit_with_progress(&drives, &labels, &Bar::new()?)?;
+
+    trained.model.save(&args.out)?;
+    if let Some(path) = &args.predictions {
+        output::write_file(path, &table(&drives, &trained.timelines)?)?;
+    }
+    for label in &trained.unused_labels {
+        let row = label.row.map(|row| format!(" in row {row}")).unwrap_or_default();
+        output::note(format_args!(
+            "note: the label{row} at {} s lies in a gap of its log, and is not used",
+            label.start
+        ));
+    }
+    if !trained.model.fit_report().converged() {
+        output::note("note: the solver stopped at its iteration limit");
+    }
+    let frames: usize = trained.timelines.iter().map(Timeline::len).sum();
+    let classes = trained.model.classes().names().join(", ");
+    output::note(format_args!("labelled {frames} frames as {classes}; saved {}", args.out.display()));
+    Ok(())
+}
+
+fn predict(args: Predict) -> Result<()> {
+    let model = load(&args.model)?;
+    let extras: Vec<&str> = model.extra_channels().collect();
+    let drive = args.reading.drive_with(&args.log, ["imu"].into_iter().chain(extras))?;
+    let timeline = model.predict(&drive)?;
+    if timeline.is_empty() {
+        output::note(format_args!("note: {} has no unbroken stretch as long as a frame", drive.name()));
+    }
+    output::print(&table(&[drive], &[timeline])?)
+}
+
+fn load(path: &Path) -> Result<TerrainModel> {
+    TerrainModel::load(path).with_context(|| format!("cannot load {}", path.display()))
+}
+
+fn suggest(args: Suggest) -> Result<()> {
+    let drives = args.reading.drives(&args.logs)?;
+    let labels: Labels = args.labels.map(|path| read_labels(path, &drives)).transpose()?.unwrap_or_default();
+    let strategy = match (args.strategy, args.settings.preset) {
+        (Some(StrategyName::Coverage), _) | (None, Preset::Default) => Strategy::Coverage,
+        (Some(StrategyName::Clusters), _) | (None, Preset::Paper) => Strategy::Clusters,
+        (Some(StrategyName::Random), _) => Strategy::Random,
+    };
+    let moments = args.settings.params().suggest(&drives, &labels, args.count as usize, strategy)?;
+    if moments.len() < args.count as usize {
+        output::note(format_args!("note: the logs have room for only {} more labels", moments.len()));
+    }
+    let mut form = Vec::new();
+    write_suggestions(&mut form, &drives, moments.iter().map(|moment| (moment.drive, moment.start, moment.end)))?;
+    output::print(&form)
+}
+
+/// A row a frame. With several logs, the first column names the log.
+fn table(drives: &[Drive], timelines: &[Timeline]) -> Result<Vec<u8>> {
+    let first = usize::from(drives.len() == 1);
+    let mut table = PredictionTable::new(&["log", "start", "end"][first..])?;
+    for (drive, timeline) in drives.iter().zip(timelines) {
+        for frame in timeline.iter() {
+            let [start, end] = [frame.start, frame.end].map(|seconds| ((seconds * 1e6).round() / 1e6).to_string());
+            table.push(&[drive.name(), &start, &end][first..], frame.prediction)?;
+        }
+    }
+    table.into_bytes()
+}
