@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import harness
 import numpy as np
@@ -113,7 +114,8 @@ def convolution() -> None:
 
 def training_step(mode: str) -> None:
     """The trainable end of MobileNetV2-Modified, on the stored output of its trunk."""
-    before, last = timm.create_model("mobilenetv2_100").blocks[5][1:]
+    mobilenet: Any = timm.create_model("mobilenetv2_100")
+    before, last = mobilenet.blocks[5][1:]
     project = nn.Sequential(before.conv_pwl, before.bn3)
     pool = [nn.Conv2d(160, 16, 5, padding=2), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(0.2)]
     rest = nn.Sequential(last, *pool, nn.Linear(16, 2096), nn.ReLU(), nn.Linear(2096, 3))
@@ -125,7 +127,7 @@ def training_step(mode: str) -> None:
 
     def step() -> None:
         model.zero_grad()
-        nn.functional.cross_entropy(rest(project(wide) + shortcut), torch.arange(32) % 3).backward()
+        torch.autograd.backward(nn.functional.cross_entropy(rest(project(wide) + shortcut), torch.arange(32) % 3))
 
     step()
     title = f"Gradients of MobileNetV2-Modified's trained layers, 32 images, {mode} statistics"

@@ -41,42 +41,44 @@ impl Placement {
     pub(crate) fn run(&self, input: &[f32], first_row: usize, output: &mut [f32]) {
         let Self { from, to, offset, spacing } = *self;
         for (row, output) in (first_row..).zip(output.chunks_exact_mut(to.row_len())) {
-            output.fill(0.0);
             let source = row.checked_sub(offset[0]).filter(|row| row.is_multiple_of(spacing));
-            if let Some(source) =
+            let Some(source) =
                 source.and_then(|row| input[..from.len()].chunks_exact(from.row_len()).nth(row / spacing))
-            {
-                copy_channels(
-                    source,
-                    from.pitch,
-                    &mut output[offset[1] * to.pitch..],
-                    spacing * to.pitch,
-                    from.channels,
-                );
-            }
+            else {
+                output.fill(0.0);
+                continue;
+            };
+            let (border, rest) = output.split_at_mut(offset[1] * to.pitch);
+            let has_gaps = spacing * to.pitch > from.channels;
+            border.fill(0.0);
+            rest[if has_gaps { 0 } else { from.dense().row_len() }..].fill(0.0);
+            copy_channels(source, from.pitch, rest, spacing * to.pitch, from.channels);
         }
     }
 }
 
 /// Sets each output to `f(input)`.
 #[inline(always)]
-pub(crate) fn map(cpu: Cpu, input: &[f32], output: &mut [f32], f: impl Fn(f32) -> f32) {
-    update(cpu, input, output, |_, input| f(input));
+pub(crate) fn map(cpu: Cpu, input: &[f32], output: &mut [f32], f: impl Fn(f32) -> f32 + Copy) {
+    update(cpu, input, output, move |_, input| f(input));
 }
 
 /// Sets each output to `f(output, input)`.
 #[inline(always)]
-pub(crate) fn update(cpu: Cpu, input: &[f32], output: &mut [f32], f: impl Fn(f32, f32) -> f32) {
-    dispatch!(cpu.level, _ => for (output, &input) in output.iter_mut().zip(input) {
-        *output = f(*output, input);
+pub(crate) fn update(cpu: Cpu, input: &[f32], output: &mut [f32], f: impl Fn(f32, f32) -> f32 + Copy) {
+    dispatch!(cpu.level, _ => {
+        // A local copy of a `move` closure cannot overlap the output, so the loop vectorises.
+        let local = f;
+        output.iter_mut().zip(input).for_each(|(output, &input)| *output = local(*output, input));
     });
 }
 
 /// Sets each output to `f(first, second)`.
 #[inline(always)]
-pub(crate) fn combine(cpu: Cpu, first: &[f32], second: &[f32], output: &mut [f32], f: impl Fn(f32, f32) -> f32) {
-    dispatch!(cpu.level, _ => for ((output, &first), &second) in output.iter_mut().zip(first).zip(second) {
-        *output = f(first, second);
+pub(crate) fn combine(cpu: Cpu, first: &[f32], second: &[f32], output: &mut [f32], f: impl Fn(f32, f32) -> f32 + Copy) {
+    dispatch!(cpu.level, _ => {
+        let local = f;
+        output.iter_mut().zip(first).zip(second).for_each(|((output, &first), &second)| *output = local(first, second));
     });
 }
 

@@ -19,7 +19,7 @@ impl Plain {
             Layer::Relu => pixels::map(cpu, same_rows(0), output, |value| value.clamp(0.0, f32::INFINITY)),
             Layer::Relu6 => pixels::map(cpu, same_rows(0), output, |value| value.clamp(0.0, 6.0)),
             Layer::Dropout { .. } => pixels::map(cpu, same_rows(0), output, |value| value),
-            Layer::Add { scale } => pixels::combine(cpu, same_rows(0), same_rows(1), output, |a, b| scale * a + b),
+            Layer::Add { scale } => pixels::combine(cpu, same_rows(0), same_rows(1), output, move |a, b| scale * a + b),
             Layer::MaxPool(window) => pool(window, None).run(cpu, input(0), first_row, output),
             Layer::AveragePool { window, count_padding } => {
                 pool(window, Some(count_padding)).run(cpu, input(0), first_row, output);

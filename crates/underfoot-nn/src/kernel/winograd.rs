@@ -107,7 +107,7 @@ impl Winograd {
                 row.fill(0.0);
                 for (tap, &factor) in factors.iter().enumerate().filter(|(_, factor)| **factor != 0.0) {
                     let weights = &weights[(tap * self.input.channels + channel) * row.len()..];
-                    pixels::update(self.cpu, weights, &mut row, |sum, weight| sum + factor * weight);
+                    pixels::update(self.cpu, weights, &mut row, move |sum, weight| sum + factor * weight);
                 }
                 self.weights.set_row(point, channel, &row);
             }

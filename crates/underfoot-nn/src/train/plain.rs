@@ -30,10 +30,16 @@ pub(super) fn input_gradient(cpu: Cpu, plain: &Plain, position: usize, image: &I
     let (shape, &Image { input, output, upstream }) = (plain.inputs[position], image);
     let share = 1.0 / shape.size.pixels() as f32;
     if let Some([low, high]) = plain.layer.clamp() {
-        return pixels::combine(cpu, input, upstream, gradient, |x, up| if (low < x) & (x < high) { up } else { 0.0 });
+        return pixels::combine(
+            cpu,
+            input,
+            upstream,
+            gradient,
+            move |x, up| if (low < x) & (x < high) { up } else { 0.0 },
+        );
     }
     match plain.layer {
-        Layer::Add { scale } if position == 0 => pixels::map(cpu, upstream, gradient, |up| scale * up),
+        Layer::Add { scale } if position == 0 => pixels::map(cpu, upstream, gradient, move |up| scale * up),
         Layer::Add { .. } | Layer::Dropout { .. } => gradient.copy_from_slice(upstream),
         Layer::Concat => {
             let first: usize = plain.inputs[..position].iter().map(|earlier| earlier.channels).sum();
@@ -41,7 +47,9 @@ pub(super) fn input_gradient(cpu: Cpu, plain: &Plain, position: usize, image: &I
             pixels::clear_padding(shape, gradient);
         }
         Layer::GlobalAveragePool => {
-            gradient.chunks_exact_mut(shape.pitch).for_each(|pixel| pixels::map(cpu, upstream, pixel, |up| share * up));
+            gradient
+                .chunks_exact_mut(shape.pitch)
+                .for_each(|pixel| pixels::map(cpu, upstream, pixel, move |up| share * up));
         }
         Layer::MeanAndDeviation => {
             for (gradient, input) in gradient.chunks_exact_mut(shape.pitch).zip(input.chunks_exact(shape.pitch)) {
@@ -71,7 +79,7 @@ fn pool_gradient(cpu: Cpu, plain: &Plain, image: &Image<'_>, gradient: &mut [f32
             let (gradient, input) = (&mut gradient[covered.clone()], &image.input[covered]);
             if let Layer::AveragePool { count_padding, .. } = plain.layer {
                 let factor = average_factor(window, count_padding, count);
-                pixels::update(cpu, upstream, gradient, |sum, up| sum + factor * up);
+                pixels::update(cpu, upstream, gradient, move |sum, up| sum + factor * up);
             } else {
                 // Of equal maxima the first takes the gradient, as in PyTorch.
                 for (((gradient, unclaimed), input), most) in
