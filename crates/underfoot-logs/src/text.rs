@@ -33,9 +33,9 @@ pub(crate) fn decode(source: impl Read + Send) -> impl Read + Send {
 
 pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>) -> Result<Recording, Problem> {
     let (mut source, mut block) = (decode(source), Vec::new());
-    let whole = rows::fill(&mut source, &mut block)?;
+    let whole = rows::fill(&mut source, &mut block, 4 * HEAD)?;
     let layout = Layout::find(&block[..whole])?;
-    let columns = Columns::choose(&layout, path, request)?;
+    let mut columns = Columns::choose(&layout, path, request)?;
     Problem::check_size(0, columns.channels.len())?;
     let mut recording = Recording {
         format: Format::Text,
@@ -51,7 +51,13 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
         return Ok(recording);
     }
 
-    let clock = Clock::choose(&layout, &columns, request, &mut recording.notes)?;
+    // A coarse clock shows only over many rows.
+    let clock = [HEAD / 5, 4 * HEAD].into_iter().fold(Err(Problem::NoClock), |clock, rows| {
+        clock.or_else(|_| {
+            columns.take_sample(&layout, rows);
+            Clock::choose(&layout, &columns, request, &mut recording.notes)
+        })
+    })?;
     let stamp =
         |row: &Vec<&[u8]>| clock.parts.iter().map(|&(column, reading)| reading.nanos(row[column], layout.mark)).sum();
     let main = request.main.filter(|_| clock.rate_hz.is_none());

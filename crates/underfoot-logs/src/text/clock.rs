@@ -9,7 +9,7 @@ use super::names::Name;
 use super::number::{Decimal, is_missing};
 use crate::error::quote;
 use crate::recording::{Request, quantile};
-use crate::{HEAD, Note, Problem, TimeUnit};
+use crate::{Note, Problem, TimeUnit};
 
 pub(crate) const UNITS: [TimeUnit; 4] =
     [TimeUnit::SECONDS, TimeUnit::MILLISECONDS, TimeUnit::MICROSECONDS, TimeUnit::NANOSECONDS];
@@ -91,7 +91,7 @@ impl Candidate {
     }
 
     fn counts_rows(&self) -> bool {
-        !self.is_date && self.step == 1.0 && self.uneven < HEAD / 10
+        !self.is_date && self.step == 1.0 && self.uneven < 20
     }
 }
 

@@ -94,11 +94,13 @@ impl<'a> Columns<'a> {
             accel: accel.iter().flatten().find_map(|&column| names[column].accel_unit()),
             gyro: gyro.iter().flatten().find_map(|&column| names[column].gyro_unit()),
         };
-        let sample = channels.first().map(|&(_, first)| {
-            let is_kept = |row: &[&[u8]]| tags.as_ref().is_none_or(|tags| row[tags.column] == tags.accel);
-            layout.sample(|row| !is_missing(row[first]) && is_kept(row))
-        });
-        Ok(Self { channels, tags, stated, sample: sample.unwrap_or_default(), offered, names })
+        Ok(Self { channels, tags, stated, sample: Vec::new(), offered, names })
+    }
+
+    pub(crate) fn take_sample(&mut self, layout: &Layout<'a>, rows: usize) {
+        let is_kept = |row: &Row<'_>| self.tags.as_ref().is_none_or(|tags| row[tags.column] == tags.accel);
+        self.sample =
+            layout.rows().filter(|row| !is_missing(row[self.channels[0].1]) && is_kept(row)).take(rows).collect();
     }
 }
 
@@ -123,12 +125,15 @@ fn filled_columns(layout: &Layout<'_>, names: &[Name]) -> Vec<bool> {
             *filled = *filled || layout.number(cell).is_some() || name.axis.is_some() && !is_missing(cell);
         }
     };
-    rows.by_ref().take(crate::HEAD / 10).for_each(|row| mark(row, &mut filled));
-    while filled.contains(&false)
-        && names.iter().zip(&filled).any(|(name, filled)| !filled && name.quantity().is_some())
+    rows.by_ref().take(crate::HEAD / 50).for_each(|row| mark(row, &mut filled));
+    let awaited: Vec<usize> = (0..names.len()).filter(|&column| names[column].quantity().is_some()).collect();
+    // Other columns are not waited for as long, since text never gives a number.
+    let mut patience = if filled.contains(&false) { crate::HEAD } else { 0 };
+    while (patience > 0 || awaited.iter().any(|&column| !filled[column]))
         && let Some(row) = rows.next()
     {
         mark(row, &mut filled);
+        patience = patience.saturating_sub(1);
     }
     filled
 }

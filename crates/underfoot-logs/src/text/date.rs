@@ -1,8 +1,10 @@
 //! Dates and times of day as nanoseconds.
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 
 const SECOND: i128 = 1_000_000_000;
+/// Days from the start of the common era to 1970.
+const UNIX_EPOCH_DAY: i64 = 719_163;
 
 /// Reads `[date] [hours:]minutes:seconds[.fraction] [AM|PM] [zone]`.
 ///
@@ -26,12 +28,11 @@ pub(crate) fn parse(cell: &[u8]) -> Option<i128> {
         seconds *= 60;
     }
     let nanos = if skip(&mut rest, b".,") {
-        let before = rest.len();
-        number(&mut rest, 1..=18)? * SECOND / 10i128.pow((before - rest.len()) as u32)
+        let nanos = fraction(&mut rest, 1)?;
+        number(&mut rest, 0..=18).map(|_| nanos)?
     } else if skip(&mut rest, b":") {
         // After a third colon comes a count of milliseconds, often without its leading zeros.
-        let before = rest.len();
-        number(&mut rest, 1..=9)? * SECOND / 10i128.pow((before - rest.len()).max(3) as u32)
+        fraction(&mut rest, 3)?
     } else {
         0
     };
@@ -43,18 +44,24 @@ pub(crate) fn parse(cell: &[u8]) -> Option<i128> {
             rest = &rest[2..];
         }
     }
-    Some((unix_days(date).unwrap_or(0) * 86_400 + seconds - zone_seconds(rest)?) * SECOND + nanos)
+    Some(i128::from(unix_days(date).unwrap_or(0) * 86_400 + seconds - zone_seconds(rest)?) * SECOND + i128::from(nanos))
 }
 
-fn unix_days(mut date: &[u8]) -> Option<i128> {
+/// Up to nine decimals as nanoseconds, with zeros put before them to make `least` digits.
+fn fraction(text: &mut &[u8], least: usize) -> Option<i64> {
+    let before = text.len();
+    Some(number(text, 1..=9)? * 10i64.pow(9 - (before - text.len()).max(least) as u32))
+}
+
+fn unix_days(mut date: &[u8]) -> Option<i64> {
     let year = number(&mut date, 4..=4)?;
     let mut next = || skip(&mut date, b"-/.").then(|| number(&mut date, 1..=2)).flatten();
     let date = NaiveDate::from_ymd_opt(year as i32, next()? as u32, next()? as u32)?;
-    Some(date.signed_duration_since(NaiveDate::from_ymd_opt(1970, 1, 1)?).num_days().into())
+    Some(i64::from(date.num_days_from_ce()) - UNIX_EPOCH_DAY)
 }
 
 /// The offset of `Z`, `UTC`, `+01`, `+0100` or `GMT+01:00`. A zone's name alone counts as no offset.
-fn zone_seconds(zone: &[u8]) -> Option<i128> {
+fn zone_seconds(zone: &[u8]) -> Option<i64> {
     let mut rest = &zone[zone.iter().take_while(|byte| byte.is_ascii_uppercase() || **byte == b' ').count()..];
     let sign = if rest.first() == Some(&b'-') { -1 } else { 1 };
     if !skip(&mut rest, b"+-") {
@@ -66,17 +73,20 @@ fn zone_seconds(zone: &[u8]) -> Option<i128> {
     rest.is_empty().then_some(sign * (hours * 60 + minutes) * 60)
 }
 
+#[inline(always)]
 fn skip(text: &mut &[u8], any_of: &[u8]) -> bool {
-    let found = text.first().is_some_and(|byte| any_of.contains(byte));
+    let found = text.first().is_some_and(|byte| any_of.iter().any(|mark| mark == byte));
     *text = &text[usize::from(found)..];
     found
 }
 
-fn number(text: &mut &[u8], length: std::ops::RangeInclusive<usize>) -> Option<i128> {
-    let count = text.iter().take(*length.end()).take_while(|byte| byte.is_ascii_digit()).count();
-    let digits;
-    (digits, *text) = text.split_at(count);
-    length.contains(&count).then(|| digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0')).into())
+#[inline(always)]
+fn number(text: &mut &[u8], length: std::ops::RangeInclusive<usize>) -> Option<i64> {
+    let digits = text.iter().take(*length.end()).take_while(|byte| byte.is_ascii_digit());
+    let (number, count) =
+        digits.fold((0, 0), |(number, count), digit| (number * 10 + i64::from(digit - b'0'), count + 1));
+    *text = &text[count..];
+    length.contains(&count).then_some(number)
 }
 
 #[cfg(test)]

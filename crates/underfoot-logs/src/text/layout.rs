@@ -9,7 +9,7 @@ use crate::{HEAD, Problem};
 /// How many lines are searched for the header.
 const TOP_LINES: usize = 400;
 /// How many lines with numbers choose the separator and the width of a row.
-const TRIAL_LINES: usize = 60;
+const TRIAL_LINES: usize = 40;
 const MAX_COLUMNS: usize = 20_000;
 
 /// The start of a file, taken apart.
@@ -49,7 +49,14 @@ impl Census {
 
 impl<'a> Layout<'a> {
     pub(crate) fn find(bytes: &'a [u8]) -> Result<Self, Problem> {
-        let top: Vec<_> = lines(bytes).take(TOP_LINES).collect();
+        let mut rows = 0;
+        let top = lines(bytes).take(TOP_LINES).take_while(|(_, line)| {
+            let starts_as_number =
+                line.trim_ascii_start().first().is_some_and(|byte| byte.is_ascii_digit() || *byte == b'-');
+            rows = if starts_as_number { rows + 1 } else { 0 };
+            rows <= TRIAL_LINES
+        });
+        let top: Vec<_> = top.collect();
         let is_trial = |line: &&[u8]| !is_comment(line) && line.iter().any(u8::is_ascii_digit);
         let trial: Vec<_> = top.iter().rev().map(|(_, line)| *line).filter(is_trial).take(TRIAL_LINES).collect();
         let numbers = |separator| trial.iter().map(|line| Census::of(line, separator).numbers).sum::<usize>();

@@ -23,6 +23,16 @@ const EXACT_POWERS: [f64; 23] = {
     powers
 };
 
+const INVERSE_POWERS: [f64; 23] = {
+    let mut powers = EXACT_POWERS;
+    let mut exponent = 0;
+    while exponent < 23 {
+        powers[exponent] = 1.0 / powers[exponent];
+        exponent += 1;
+    }
+    powers
+};
+
 /// `±digits * 10^exponent`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Decimal {
@@ -82,14 +92,20 @@ impl Decimal {
     /// The nearest f32, or NaN if it is out of range.
     #[inline(always)]
     pub(crate) fn to_f32(self) -> f32 {
-        if let Some(power) = EXACT_POWERS.get(self.exponent.wrapping_neg() as usize) {
-            // This is within two f64 steps of the truth, which matters only next to the midpoint of two f32s.
-            let near = self.digits as f64 / power;
-            if (near.to_bits() & 0x1fff_ffff).wrapping_sub(0x1000_0000 - 2) > 4 {
+        if let Some(power) = INVERSE_POWERS.get(self.exponent.wrapping_neg() as usize) {
+            // This is within three f64 steps of the truth, which matters only next to the midpoint of two f32s.
+            let near = self.digits as i64 as f64 * power;
+            if (near.to_bits() & 0x1fff_ffff).wrapping_sub(0x1000_0000 - 4) > 8 && self.digits >> 63 == 0 {
                 return f32::from_bits((near as f32).to_bits() | u32::from(self.negative) << 31);
             }
         }
-        Some(self.round::<f32>()).filter(|value| value.is_finite()).unwrap_or(f32::NAN)
+        Self::round_to_f32(self.negative, self.digits, self.exponent)
+    }
+
+    /// Takes the parts one by one, which keeps them in registers where this is not called.
+    #[cold]
+    fn round_to_f32(negative: bool, digits: u64, exponent: i32) -> f32 {
+        Some(Self { negative, digits, exponent }.round::<f32>()).filter(|value| value.is_finite()).unwrap_or(f32::NAN)
     }
 
     pub(crate) fn to_f64(self) -> f64 {
@@ -118,20 +134,59 @@ impl Decimal {
     }
 }
 
+/// The f32 at `start`, and where it ends. It is [`Decimal::scan`] with a short cut for one digit and a fraction.
+///
+/// Each number's start waits for the end of the one before, so the short cut finds that end in as few steps as it can.
+#[inline(always)]
+pub(crate) fn scan_f32(bytes: &[u8], start: usize, mark: u8) -> Option<(f32, usize)> {
+    #[inline(never)]
+    fn any(bytes: &[u8], start: usize, mark: u8) -> Option<(f32, usize)> {
+        Decimal::scan(bytes, start, mark).map(|(number, end)| (number.to_f32(), end))
+    }
+
+    if let Some(window) = bytes.get(start..).and_then(|rest| rest.first_chunk::<32>()) {
+        let negative = window[0] == b'-';
+        let (whole, fraction) = window[usize::from(negative)..][..27].split_at(2);
+        if let (true, [first, second, third]) = (whole[0].is_ascii_digit() && whole[1] == mark, fraction.as_chunks().0)
+        {
+            let (mut count, leading) = leading_run(*first);
+            let mut digits = u64::from(whole[0] - b'0') * POWERS[count] + leading;
+            if count == 8 {
+                // Full-precision numbers end on either side of the sixteenth decimal, so there is no branch on that.
+                let (more, middle) = leading_run(*second);
+                let (yet_more, last) = leading_run((u64::from_le_bytes(*third) * (more as u64 / 8)).to_le_bytes());
+                digits = (digits * POWERS[more] + middle).saturating_mul(POWERS[yet_more]).saturating_add(last);
+                count += more + yet_more;
+            }
+            if digits < u64::MAX && count < 24 && fraction[count] | 0x20 != b'e' {
+                let number = Decimal { negative, digits, exponent: -(count as i32) };
+                return Some((number.to_f32(), start + usize::from(negative) + 2 + count));
+            }
+        }
+    }
+    any(bytes, start, mark)
+}
+
+/// How many of eight bytes are digits before any other, and the number that those spell.
+#[inline(always)]
+fn leading_run(bytes: [u8; 8]) -> (usize, u64) {
+    const EACH: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
+    // A byte above 9 gets its top bit set. Its carry reaches only bytes after the run.
+    let count = ((word | word.wrapping_add(EACH * 0x76)) & (EACH * 0x80)).trailing_zeros() / 8;
+    let ones = word.checked_shl(64 - 8 * count).unwrap_or(0);
+    let pairs = (ones.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
+    (count as usize, fours.wrapping_mul(1 + (10_000 << 32)) >> 32)
+}
+
 /// Appends the run of digits at `at` to `number`, eight at a time, and returns where the run ends.
 #[inline(always)]
 fn append_digits(bytes: &[u8], mut at: usize, number: &mut u64) -> usize {
-    const EACH: u64 = u64::MAX / 255;
     while let Some(word) = bytes.get(at..).and_then(|rest| rest.first_chunk()) {
-        let word = u64::from_le_bytes(*word) ^ (EACH * u64::from(b'0'));
-        // A byte above 9 gets its top bit set. Its carry reaches only bytes after the run.
-        let count = ((word | word.wrapping_add(EACH * 0x76)) & (EACH * 0x80)).trailing_zeros() / 8;
-        let ones = word.checked_shl(64 - 8 * count).unwrap_or(0);
-        let pairs = (ones.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
-        let eight = fours.wrapping_mul(1 + (10_000 << 32)) >> 32;
-        *number = number.wrapping_mul(POWERS[count as usize]).wrapping_add(eight);
-        at += count as usize;
+        let (count, digits) = leading_run(*word);
+        *number = number.wrapping_mul(POWERS[count]).wrapping_add(digits);
+        at += count;
         if count < 8 {
             return at;
         }
@@ -194,9 +249,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 4000, ..Default::default() })]
 
         #[test]
-        fn numbers_read_as_the_standard_library_reads_them(text in "-?[0-9]{1,5}(\\.0{0,6}[0-9]{0,14})?([eE][-+]?[0-2]?[0-9])?") {
-            let padded = format!("{text},12345678");
+        fn numbers_read_as_the_standard_library_reads_them(text in "-?([0-9]|[0-9]{1,5})(\\.0{0,6}[0-9]{0,20})?([eE][-+]?[0-2]?[0-9])?") {
+            let padded = format!("{text},{:032}", 0);
             let (number, end) = Decimal::scan(padded.as_bytes(), 0, b'.').unwrap();
+            prop_assert_eq!(scan_f32(padded.as_bytes(), 0, b'.'), Some((number.to_f32(), end)));
             prop_assert_eq!((Some(number), end), (parse(&text), text.len()));
             prop_assert_eq!(number.to_f32().to_bits(), text.parse::<f32>().unwrap().to_bits());
         }

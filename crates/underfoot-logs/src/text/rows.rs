@@ -8,14 +8,15 @@ use super::cells::{cells, is_comment, line_at};
 use super::clock::{Clock, Reading};
 use super::columns::{Columns, RowTags};
 use super::layout::Layout;
-use super::number::{Decimal, is_missing};
+use super::number::{Decimal, is_missing, scan_f32};
 use crate::error::quote;
 use crate::{BadRow, Problem};
 
-/// How much of a file is in memory at once, and so the longest line.
-pub(crate) const BLOCK: usize = 4 << 20;
+/// How much of a file is read at once. It stays in cache until it is parsed.
+const BLOCK: usize = 1 << 20;
+const LONGEST_LINE: usize = 8 << 20;
 /// How much of a block one task takes.
-const PIECE: usize = 128 << 10;
+const PIECE: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Role {
@@ -63,15 +64,20 @@ impl Rows {
     }
 }
 
-/// Tops `block` up to [`BLOCK`] bytes, and returns how many of them are whole lines.
-pub(crate) fn fill(source: &mut impl Read, block: &mut Vec<u8>) -> Result<usize, Problem> {
-    source.take((BLOCK - block.len()) as u64).read_to_end(block)?;
-    if block.len() < BLOCK {
-        return Ok(block.len());
+/// Adds a block of bytes, or as many as it takes to hold `least` line ends, and returns how many are whole lines.
+pub(crate) fn fill(source: &mut impl Read, block: &mut Vec<u8>, least: usize) -> Result<usize, Problem> {
+    loop {
+        block.reserve(BLOCK);
+        if source.take(BLOCK as u64).read_to_end(block)? < BLOCK {
+            return Ok(block.len());
+        }
+        // A CR at the very end may be half of a CRLF.
+        let ends = || memchr::memchr2_iter(b'\n', b'\r', block.strip_suffix(b"\r").unwrap_or(block));
+        if ends().nth(least - 1).is_some() || block.len() >= LONGEST_LINE {
+            let too_long = Problem::TooLarge { what: "a line", limit: LONGEST_LINE, unit: "bytes" };
+            return ends().next_back().map(|last| last + 1).ok_or(too_long);
+        }
     }
-    // A CR at the very end may be half of a CRLF.
-    let last = memchr::memrchr(b'\n', block).or_else(|| memchr::memrchr(b'\r', &block[..BLOCK - 1]));
-    last.map(|last| last + 1).ok_or(Problem::TooLarge { what: "a line", limit: BLOCK, unit: "bytes" })
 }
 
 impl RowReader {
@@ -114,12 +120,12 @@ impl RowReader {
             parts.resize_with(pieces.len(), Rows::default);
             next.clear();
             next.extend_from_slice(&block[lines.end..]);
-            if let [piece] = pieces[..] {
-                self.read_lines(piece, rows);
-                lines = 0..fill(&mut source, &mut next)?;
+            if lines.len() < BLOCK / 2 || rayon::current_num_threads() == 1 {
+                self.read_lines(&block[lines], rows);
+                lines = 0..fill(&mut source, &mut next, 1)?;
             } else {
                 let read = || pieces.par_iter().zip(&mut parts).for_each(|(piece, part)| self.read_lines(piece, part));
-                lines = 0..rayon::join(|| fill(&mut source, &mut next), read).0?;
+                lines = 0..rayon::join(|| fill(&mut source, &mut next, 1), read).0?;
                 parts.iter_mut().for_each(|part| rows.take_from(part));
             }
             Problem::check_size(rows.times.len(), self.columns.len())?;
@@ -151,7 +157,8 @@ impl RowReader {
             if let Some(stamp) = stamp.filter(|_| has_value()) {
                 let nanos = stamp - self.start_ns;
                 rows.times.push(i64::try_from(nanos).map_or_else(|_| far_away(nanos), |nanos| nanos as f64) / 1e9);
-                rows.values.extend_from_slice(&row);
+                // Copied one by one: a wide load of values that were just stored singly would stall.
+                row.iter().for_each(|&value| rows.values.push(value));
             }
         }
     }
@@ -171,14 +178,14 @@ impl RowReader {
                 return None;
             }
             let mut quoted = false;
-if matches!(bytes.get(at), Some(b' ' | b'"')) {
-    at += bytes[at..].iter().position(|&byte| byte != b' ')?;
-    quoted = bytes[at] == b'"';
-    at += usize::from(quoted);
-}
+            if matches!(bytes.get(at), Some(b' ' | b'"')) {
+                at += bytes[at..].iter().position(|&byte| byte != b' ')?;
+                quoted = bytes[at] == b'"';
+                at += usize::from(quoted);
+            }
             match *role {
-                Role::Value(channel) => match Decimal::scan(bytes, at, mark) {
-                    Some((number, next)) => (row[channel], at) = (number.to_f32(), next),
+                Role::Value(channel) => match scan_f32(bytes, at, mark) {
+                    Some(found) => (row[channel], at) = found,
                     None if self.clock.is_empty() || self.separator == b' ' => return None,
                     None => row[channel] = f32::NAN,
                 },
@@ -187,15 +194,16 @@ if matches!(bytes.get(at), Some(b' ' | b'"')) {
                     (stamp, at) = (stamp + number.to_nanos(unit)?, next);
                 }
                 Role::Time(Reading::Date) => {
-                    let length = bytes.get(at..)?.iter().position(is_end)?;
+                    let length =
+                        memchr::memchr3(if quoted { b'"' } else { self.separator }, b'\n', b'\r', bytes.get(at..)?)?;
                     (stamp, at) = (stamp + super::date::parse(&bytes[at..at + length])?, at + length);
                 }
                 Role::Unused => at += bytes.get(at..)?.iter().position(is_end)?,
             }
             if quoted {
-    at += bytes.get(at).filter(|&&byte| byte == b'"').map(|_| 1)?;
-}
-end = *bytes.get(at)?;
+                at += bytes.get(at).filter(|&&byte| byte == b'"').map(|_| 1)?;
+            }
+            end = *bytes.get(at)?;
             at += 1;
         }
         while end == self.separator {
@@ -258,6 +266,7 @@ fn is_odd(line: &[u8]) -> bool {
 
 /// Converting 128 bits is slow, so it is kept out of the loop.
 #[cold]
+#[inline(never)]
 fn far_away(nanos: i128) -> f64 {
     nanos as f64
 }
