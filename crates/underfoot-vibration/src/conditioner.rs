@@ -84,7 +84,11 @@ impl Conditioner {
         values: &[f32],
         mut on_frame: impl FnMut(Frame<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.push_sample(stamp, values, &mut on_frame)
+        require_length("values in a sample", self.last_values.len(), values.len())?;
+        if self.take_even(&[stamp], values) == 0 {
+            return self.push_sample(stamp, values, &mut on_frame);
+        }
+        self.emit(&mut on_frame)
     }
 
     /// Takes one value of a side channel, numbered from 0 among the side channels and stamped by the same clock as the
@@ -132,20 +136,51 @@ impl Conditioner {
         require_length("values", stamps.len().saturating_mul(channels), values.len())?;
         require_length("side channels", self.sides.len(), sides.len())?;
         sides.iter().try_for_each(|side| require_length("side values", side.stamps.len(), side.values.len()))?;
-        let mut played = vec![0; sides.len()];
-        for (index, (&stamp, sample)) in stamps.iter().zip(values.chunks_exact(channels)).enumerate() {
+        let (mut played, mut next) = (vec![0; sides.len()], 0);
+        while next < stamps.len() {
+            let mut longest_run = ((self.framer.due() - self.history.end()) as usize).min(Clock::MEMORY);
             for ((channel, side), played) in self.sides.iter_mut().zip(sides).zip(&mut played) {
                 // One wild stamp must not use up the side channel.
-                let now = stamps.get(index + 1).map_or(stamp, |&next| stamp.min(next));
+                let now = stamps.get(next + 1).map_or(stamps[next], |&after| stamps[next].min(after));
                 *played = side.play(*played, now, channel);
+                longest_run = 1;
             }
-            self.push_sample(stamp, sample, on_frame)?;
+            let run = next..stamps.len().min(next + longest_run);
+            let values = &values[run.start * channels..run.end * channels];
+            match self.take_even(&stamps[run], values) {
+                0 => {
+                    self.push_sample(stamps[next], &values[..channels], on_frame)?;
+                    next += 1;
+                }
+                taken => {
+                    self.emit(on_frame)?;
+                    next += taken;
+                }
+            }
         }
         Ok(())
     }
 
+    /// The short way, for the samples at the start of a run that are whole and on the grid. Gives their number.
+    #[inline]
+    fn take_even(&mut self, stamps: &[f64], values: &[f32]) -> usize {
+        let channels = self.last_values.len();
+        let mut count = self.clock.count_even(stamps);
+        // No early exit, so that the check is vectorised.
+        if !values[..count * channels].iter().fold(true, |all, &value| all & is_reading(value)) {
+            count = values.iter().take_while(|&&value| is_reading(value)).count() / channels;
+        }
+        if let Some(&last) = stamps[..count].last() {
+            self.clock.place_even(count, last);
+            self.history.extend(&stamps[..count], values, &mut self.sides);
+            self.last_values.copy_from_slice(&values[(count - 1) * channels..count * channels]);
+            self.last_stamp = last;
+            self.repairs.samples += count as u64;
+        }
+        count
+    }
+
     fn push_sample(&mut self, stamp: f64, values: &[f32], on_frame: OnFrame<'_>) -> Result<(), Error> {
-        require_length("values in a sample", self.last_values.len(), values.len())?;
         self.repairs.samples += 1;
         let missing = values.iter().filter(|&&value| !is_reading(value)).count();
         self.repairs.missing_cells += missing as u64;

@@ -1,19 +1,49 @@
 //! Vector helpers. Signals are kept in whole blocks, padded with zeros, so that no loop has a scalar tail.
 
+use std::ops::{Deref, DerefMut};
+
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
+use fearless_simd::{f32x4, f32x16, i32x16};
 
 pub(crate) const LANES: usize = 16;
 
 pub(crate) type Block = [f32; LANES];
 
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+struct Aligned(Block);
+
+/// Blocks that each lie in one cache line, which halves the cost of a wide load.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Blocks(Vec<Aligned>);
+
+impl Deref for Blocks {
+    type Target = [Block];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Block] {
+        // SAFETY: an `Aligned` is one `Block` of 64 bytes, with no padding.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len()) }
+    }
+}
+
+impl DerefMut for Blocks {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Block] {
+        // SAFETY: as for `deref`.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len()) }
+    }
+}
+
+const _: () = assert!(size_of::<Aligned>() == size_of::<Block>());
+
 /// Enough zeroed blocks for `length` numbers.
-pub(crate) fn zeros(length: usize) -> Vec<Block> {
-    vec![[0.0; LANES]; length.div_ceil(LANES)]
+pub(crate) fn zeros(length: usize) -> Blocks {
+    Blocks(vec![Aligned([0.0; LANES]); length.div_ceil(LANES)])
 }
 
 /// `value(0), .., value(length - 1)`, padded with zeros.
-pub(crate) fn blocks_from_fn(length: usize, value: impl Fn(usize) -> f32) -> Vec<Block> {
+pub(crate) fn blocks_from_fn(length: usize, value: impl Fn(usize) -> f32) -> Blocks {
     let mut blocks = zeros(length);
     for (index, slot) in blocks.as_flattened_mut()[..length].iter_mut().enumerate() {
         *slot = value(index);
@@ -53,4 +83,13 @@ pub(crate) fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 #[inline(always)]
 pub(crate) fn store_start<S: Simd>(x: f32x16<S>, out: &mut [f32]) {
     out.copy_from_slice(&x.as_slice()[..out.len()]);
+}
+
+/// The sum of each vector's lanes.
+#[inline(always)]
+pub(crate) fn sums<S: Simd>([a, b, c, d]: [f32x16<S>; 4]) -> f32x4<S> {
+    let (ac, bd) = (a.zip_low(c) + a.zip_high(c), b.zip_low(d) + b.zip_high(d));
+    let (low, high) = (ac.zip_low(bd) + ac.zip_high(bd)).split();
+    let (low, high) = (low + high).split();
+    low + high
 }

@@ -15,6 +15,9 @@ const JITTER_MARGIN: f64 = 6.0;
 /// A grid that has to slip by more than this for each sample has the wrong rate.
 const MOST_DRIFT: f64 = 0.15;
 
+/// A lag below this is only the rounding of a stamp, and jitter or drift below it has died away.
+const NEGLIGIBLE: f64 = 0.02;
+
 /// Where a sample goes. `back` counts slots back from the newest.
 pub(super) enum Placement {
     /// At the end, after some empty slots.
@@ -87,6 +90,26 @@ impl Clock {
         }
     }
 
+    /// How many of the first `stamps` lie on a steady grid, and so have nothing to teach it.
+    #[inline]
+    pub(super) fn count_even(&self, stamps: &[f64]) -> usize {
+        let is_steady = self.jitter < NEGLIGIBLE && self.drift.abs() < NEGLIGIBLE && self.placed * DRIFT_GAIN >= 1.0;
+        let moves_on = stamps.first().is_some_and(|first| first - self.origin > self.latest);
+        if !(is_steady && moves_on && self.empty == 0 && self.suspect.is_none()) {
+            return 0;
+        }
+        let slots = stamps.iter().zip(self.next_slot..);
+        slots.take_while(|&(&stamp, slot)| self.lag_for(slot, stamp).abs() < NEGLIGIBLE).count()
+    }
+
+    /// Places `count` such stamps, which end with `last`.
+    #[inline]
+    pub(super) fn place_even(&mut self, count: usize, last: f64) {
+        self.next_slot += count as i64;
+        self.latest = last - self.origin;
+        self.note_used();
+    }
+
     /// If `stamp` shows that the one before it began a new stretch, the slot of that one.
     #[inline]
     pub(super) fn confirm_jump(&mut self, stamp: f64, repairs: &mut Repairs) -> Option<i64> {
@@ -144,16 +167,22 @@ impl Clock {
             self.follow(lag + 1.0, step);
             return Placement::Closing { back };
         }
-        let empty = if lag > self.tolerance() { (lag + 0.5) as usize } else { 0 };
-        if empty > 0 {
-            let run = empty.min(Self::MEMORY - 1);
-            self.empty = self.empty << run | ((1 << run) - 1);
-            repairs.missing_samples += empty as u64;
-        }
+        let (empty, lag) = if lag > self.tolerance() { self.skip_slots(lag, repairs) } else { (0, lag) };
         self.empty = self.empty << 1 & self.recent;
-        self.next_slot += empty as i64 + 1;
-        self.follow(if empty > 0 { lag - empty as f64 } else { lag }, step);
+        self.next_slot += 1;
+        self.follow(lag, step);
         Placement::After { empty }
+    }
+
+    /// Leaves slots empty for a late sample. Gives their number, and the lag that is left.
+    #[cold]
+    fn skip_slots(&mut self, lag: f64, repairs: &mut Repairs) -> (usize, f64) {
+        let empty = (lag + 0.5) as usize;
+        let run = empty.min(Self::MEMORY - 1);
+        self.empty = self.empty << run | ((1 << run) - 1);
+        self.next_slot += empty as i64;
+        repairs.missing_samples += empty as u64;
+        (empty, lag - empty as f64)
     }
 
     /// Notes that the history now holds every sample placed.
@@ -187,7 +216,12 @@ impl Clock {
     /// How late `stamp` is for the next slot.
     #[inline]
     fn lag(&self, stamp: f64) -> f64 {
-        (stamp - self.origin) * self.rate - (self.next_slot as f64 + self.slip) - self.phase
+        self.lag_for(self.next_slot, stamp)
+    }
+
+    #[inline]
+    fn lag_for(&self, slot: i64, stamp: f64) -> f64 {
+        (stamp - self.origin) * self.rate - (slot as f64 + self.slip) - self.phase
     }
 
     #[inline]
@@ -215,8 +249,13 @@ impl Clock {
         self.drift += drift_gain * (phase_gain * lag - self.drift);
         self.jitter += jitter_gain * ((1.0 - step).clamp(0.0, 1.0) - self.jitter);
         if self.phase.abs() > 0.25 + self.tolerance() {
-            self.slip += self.phase.signum();
-            self.phase -= self.phase.signum();
+            self.slip_once();
         }
+    }
+
+    #[cold]
+    fn slip_once(&mut self) {
+        self.slip += self.phase.signum();
+        self.phase -= self.phase.signum();
     }
 }

@@ -8,6 +8,7 @@ use crate::is_reading;
 #[derive(Clone, Debug)]
 pub(super) struct History {
     cells: Vec<f32>,
+    channels: usize,
     /// The length of a row. When the rows are full, their last `keep` cells move to the front.
     stride: usize,
     keep: usize,
@@ -21,7 +22,15 @@ impl History {
     pub(super) fn new(channels: usize, keep: usize) -> Self {
         // An odd stride spreads the rows over the sets of the cache.
         let stride = (2 * keep) | 1;
-        Self { cells: vec![f32::NAN; channels * stride], stride, keep, first_slot: 0, filled: 0, whole_from: 0 }
+        Self {
+            cells: vec![f32::NAN; channels * stride],
+            channels,
+            stride,
+            keep,
+            first_slot: 0,
+            filled: 0,
+            whole_from: 0,
+        }
     }
 
     /// The oldest slot held.
@@ -49,15 +58,27 @@ impl History {
         (self.first_slot, self.filled, self.whole_from) = (slot, 0, slot);
     }
 
+    /// Adds a slot for each stamp. `values` holds as many samples of the main channels, all of them readings.
+    #[inline]
+    pub(super) fn extend(&mut self, stamps: &[f64], values: &[f32], sides: &mut [SideChannel]) {
+        let (column, main) = (self.grow(stamps.len()), self.channels - sides.len());
+        for channel in 0..main {
+            let cells = &mut self.cells[channel * self.stride + column..][..stamps.len()];
+            for (index, cell) in cells.iter_mut().enumerate() {
+                *cell = values[index * main + channel];
+            }
+        }
+        for (side, channel) in sides.iter_mut().zip(main..) {
+            for (cell, &stamp) in self.cells[channel * self.stride + column..].iter_mut().zip(stamps) {
+                *cell = side.value_at(stamp);
+            }
+        }
+    }
+
+    /// Adds one sample, which may have holes.
     #[inline]
     pub(super) fn append(&mut self, values: &[f32], has_holes: bool, stamp: f64, sides: &mut [SideChannel]) {
-        let column = self.grow();
-        for (channel, &value) in values.iter().enumerate() {
-            self.cells[channel * self.stride + column] = value;
-        }
-        for (index, side) in sides.iter_mut().enumerate() {
-            self.cells[(values.len() + index) * self.stride + column] = side.value_at(stamp);
-        }
+        self.extend(&[stamp], values, sides);
         if has_holes {
             self.replace(0, values);
             self.whole_from = self.end();
@@ -65,7 +86,7 @@ impl History {
     }
 
     pub(super) fn append_empty(&mut self) {
-        let column = self.grow();
+        let column = self.grow(1);
         self.cells.chunks_exact_mut(self.stride).for_each(|row| row[column] = f32::NAN);
         self.whole_from = self.end();
     }
@@ -84,16 +105,16 @@ impl History {
         self.filled -= 1;
     }
 
-    /// Adds a slot, and gives its column.
+    /// Adds `count` slots, at most `keep`, and gives the column of the first.
     #[inline]
-    fn grow(&mut self) -> usize {
-        if self.filled == self.stride {
-            let old = self.stride - self.keep;
-            self.cells.chunks_exact_mut(self.stride).for_each(|row| row.copy_within(old.., 0));
+    fn grow(&mut self, count: usize) -> usize {
+        if self.filled + count > self.stride {
+            let old = self.filled - self.keep;
+            self.cells.chunks_exact_mut(self.stride).for_each(|row| row.copy_within(old..self.filled, 0));
             self.first_slot += old as i64;
             self.filled = self.keep;
         }
-        self.filled += 1;
-        self.filled - 1
+        self.filled += count;
+        self.filled - count
     }
 }

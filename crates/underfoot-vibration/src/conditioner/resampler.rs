@@ -5,10 +5,11 @@
 
 use std::f64::consts::PI;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 
 use crate::MAX_MAGNITUDE;
-use crate::simd::{Block, LANES, blocks_from_fn, dot};
+use crate::simd::{Block, Blocks, LANES, blocks_from_fn, load, sums};
 
 /// Half the width of the filter, in periods of the lower rate.
 const HALF_WIDTH: f64 = 24.0;
@@ -21,7 +22,7 @@ pub(super) struct Resampler {
     ratio: f64,
     reach: usize,
     /// The filter at evenly spaced offsets from 0 to 1 input sample, both included.
-    filters: Vec<Vec<Block>>,
+    filters: Vec<Blocks>,
     /// The input, with `reach` cells before it and enough after it for the last filter.
     padded: Vec<f32>,
     level: Level,
@@ -69,12 +70,24 @@ impl Resampler {
     #[inline(always)]
     fn filter<S: Simd>(&self, simd: S, position: f64, pivot: f32, out: &mut [f32]) {
         let offsets = (self.filters.len() - 1) as f64;
-        for (index, out) in out.iter_mut().enumerate() {
-            let at = position + index as f64 * self.ratio;
-            let whole = at as u32;
-            let taps = &self.filters[((at - f64::from(whole)) * offsets + 0.5) as u32 as usize];
-            let value = pivot + dot(simd, taps, self.padded[whole as usize + 1..].as_chunks().0);
-            *out = value.clamp(-MAX_MAGNITUDE, MAX_MAGNITUDE);
+        let (blocks, last) = (self.filters[0].len(), out.len() - 1);
+        // Four outputs at a time, so that no addition waits for the one before.
+        for (group, out) in out.chunks_mut(4).enumerate() {
+            let mut operands: [(&[Block], &[Block]); 4] = Default::default();
+            for (lane, operands) in operands.iter_mut().enumerate() {
+                let at = position + f64::from((4 * group + lane).min(last) as u32) * self.ratio;
+                let whole = at as i32;
+                let taps = &self.filters[((at - f64::from(whole)) * offsets + 0.5) as i32 as usize];
+                *operands = (&taps[..blocks], &self.padded[whole as usize + 1..].as_chunks().0[..blocks]);
+            }
+            let mut products = [f32x16::splat(simd, 0.0); 4];
+            for block in 0..blocks {
+                for (product, (taps, input)) in products.iter_mut().zip(operands) {
+                    *product = load(simd, &taps[block]).mul_add(load(simd, &input[block]), *product);
+                }
+            }
+            let values = (sums(products) + pivot).clamp(-MAX_MAGNITUDE, MAX_MAGNITUDE);
+            out.iter_mut().zip(values.to_array()).for_each(|(out, value)| *out = value);
         }
     }
 }

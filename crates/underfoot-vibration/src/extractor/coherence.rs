@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x16};
 
 use super::trace::Trace;
-use crate::simd::{Block, LANES, blocks_from_fn, ln, load};
+use crate::simd::{Blocks, LANES, blocks_from_fn, ln, load, sums};
 
 const GROUP: usize = 4;
 /// Added to the power of a band, which is zero in a constant channel. The spectra are of samples within 1 of zero.
@@ -18,7 +18,7 @@ type Entry = [[f32; GROUP]; 2];
 #[derive(Clone)]
 pub(super) struct Coherence {
     /// The first bin of each band, and ones over its bins.
-    bands: Vec<(usize, Vec<Block>)>,
+    bands: Vec<(usize, Blocks)>,
     ridge: f32,
     size: usize,
     /// Row-major. Only the lower triangle is used.
@@ -137,13 +137,4 @@ impl Coherence {
 #[inline(always)]
 fn read<S: Simd>(simd: S, [re, im]: &Entry) -> (f32x4<S>, f32x4<S>) {
     (f32x4::load_array_ref(simd, re), f32x4::load_array_ref(simd, im))
-}
-
-/// The sum of each vector's lanes.
-#[inline(always)]
-fn sums<S: Simd>([a, b, c, d]: [f32x16<S>; GROUP]) -> f32x4<S> {
-    let (ac, bd) = (a.zip_low(c) + a.zip_high(c), b.zip_low(d) + b.zip_high(d));
-    let (low, high) = (ac.zip_low(bd) + ac.zip_high(bd)).split();
-    let (low, high) = (low + high).split();
-    low + high
 }

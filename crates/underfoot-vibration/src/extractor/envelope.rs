@@ -5,14 +5,14 @@ use fearless_simd::prelude::*;
 use super::ranges::RangeSums;
 use super::trace::Trace;
 use crate::LOG_FLOOR;
-use crate::simd::{Block, ln, load, zeros};
+use crate::simd::{Block, Blocks, ln, load, zeros};
 
 #[derive(Clone)]
 pub(super) struct Envelope {
     means: RangeSums,
     /// One over the number of parts in the lanes that hold a part, and zero in the rest.
     shares: Block,
-    squares: Vec<Block>,
+    squares: Blocks,
 }
 
 impl Envelope {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::simd::{Block, LANES, load};
+use crate::simd::{Block, Blocks, LANES, load, zeros};
 
 /// Independent running sums, so that an addition need not wait for the one before.
 const CHAINS: usize = 4;
@@ -13,7 +13,7 @@ const CHAINS: usize = 4;
 #[derive(Clone)]
 pub(super) struct RangeSums {
     /// For each block of ranges and each place in the signal, its weight in each range.
-    weights: Vec<Vec<[Block; CHAINS]>>,
+    weights: Vec<Blocks>,
 }
 
 impl RangeSums {
@@ -28,9 +28,9 @@ impl RangeSums {
     fn new(ranges: &[Range<usize>], weight: fn(&Range<usize>) -> f32) -> Self {
         let block = |ranges: &[Range<usize>]| {
             let end = ranges.iter().map(|range| range.end).max().unwrap_or(0);
-            let mut weights = vec![[[0.0; LANES]; CHAINS]; end.div_ceil(CHAINS)];
+            let mut weights = zeros(LANES * end.next_multiple_of(CHAINS));
             for (lane, range) in ranges.iter().enumerate() {
-                weights.as_flattened_mut()[range.clone()].iter_mut().for_each(|place| place[lane] = weight(range));
+                weights[range.clone()].iter_mut().for_each(|place| place[lane] = weight(range));
             }
             weights
         };
@@ -41,7 +41,9 @@ impl RangeSums {
     #[inline(always)]
     pub(super) fn block<S: Simd>(&self, simd: S, index: usize, signal: &[Block]) -> f32x16<S> {
         let mut sums = [f32x16::splat(simd, 0.0); CHAINS];
-        for (weights, values) in self.weights[index].iter().zip(signal.as_flattened().as_chunks::<CHAINS>().0) {
+        for (weights, values) in
+            self.weights[index].as_chunks::<CHAINS>().0.iter().zip(signal.as_flattened().as_chunks::<CHAINS>().0)
+        {
             for chain in 0..CHAINS {
                 sums[chain] = load(simd, &weights[chain]).mul_add(values[chain], sums[chain]);
             }

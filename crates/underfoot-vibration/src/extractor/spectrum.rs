@@ -10,7 +10,7 @@ use realfft::{RealFftPlanner, RealToComplex};
 
 use super::trace::Trace;
 use crate::error::{Error, require};
-use crate::simd::{Block, LANES, blocks_from_fn, load, zeros};
+use crate::simd::{Block, Blocks, LANES, blocks_from_fn, load, zeros};
 use crate::{Bands, Framing, Taper};
 
 /// A real FFT with its buffers.
@@ -18,7 +18,7 @@ use crate::{Bands, Framing, Taper};
 struct Transform {
     fft: Arc<dyn RealToComplex<f32>>,
     size: usize,
-    input: Vec<Block>,
+    input: Blocks,
     output: Vec<[Complex32; LANES]>,
     scratch: Vec<Complex32>,
 }
@@ -56,11 +56,14 @@ fn real_and_imaginary<S: Simd>(simd: S, bins: &[Complex32; LANES]) -> (f32x16<S>
 pub(super) struct Magnitudes {
     transform: Transform,
     step: usize,
-    all: Vec<Block>,
+    all: Blocks,
 }
 
 impl Magnitudes {
     pub(super) fn new(size: usize, step: usize) -> Self {
+        // Every `step`th bin is the DFT of the frame wrapped round `size / step` samples, which is less work.
+        let (size, step) =
+            if size.is_multiple_of(step.saturating_mul(LANES)) { (size / step, 1) } else { (size, step) };
         Self { transform: Transform::new(size), step, all: zeros(size / 2 + 1) }
     }
 
@@ -68,13 +71,21 @@ impl Magnitudes {
     pub(super) fn compute<S: Simd>(&mut self, simd: S, trace: &Trace, out: &mut [f32]) {
         // A power of two changes no digit, and keeps the squares of a long, large frame from overflowing.
         const SHRINK: f32 = 1.0 / 256.0;
-        for (index, input) in self.transform.input[..trace.blocks()].iter_mut().enumerate() {
-            (trace.levelled(simd, index) * SHRINK).store_array(input);
+        let blocks = trace.blocks().min(self.transform.input.len());
+        for (first, input) in self.transform.input[..blocks].iter_mut().enumerate() {
+            let (mut sum, mut index) = (trace.levelled(simd, first), first + blocks);
+            while index < trace.blocks() {
+                (sum, index) = (sum + trace.levelled(simd, index), index + blocks);
+            }
+            (sum * SHRINK).store_array(input);
         }
-        self.transform.run(trace.blocks());
-        for (bins, magnitudes) in self.transform.output.iter().zip(&mut self.all) {
+        self.transform.run(blocks);
+        for (bins, magnitudes) in self.transform.output.iter().zip(self.all.iter_mut()) {
             let (re, im) = real_and_imaginary(simd, bins);
             (re.mul_add(re, im * im).sqrt() * SHRINK.recip()).store_array(magnitudes);
+        }
+        if self.step == 1 {
+            return out.copy_from_slice(&self.all.as_flattened()[..out.len()]);
         }
         for (out, bins) in out.iter_mut().zip(self.all.as_flattened().chunks(self.step)) {
             *out = bins[0];
@@ -85,10 +96,10 @@ impl Magnitudes {
 /// The spectrum of one tapered channel.
 #[derive(Clone, Default)]
 pub(super) struct Spectrum {
-    pub(super) power: Vec<Block>,
+    pub(super) power: Blocks,
     /// The parts of the DFT, on an arbitrary scale. One more block of zeros follows each, for shifted reads.
-    pub(super) re: Vec<Block>,
-    pub(super) im: Vec<Block>,
+    pub(super) re: Blocks,
+    pub(super) im: Blocks,
 }
 
 impl Spectrum {
@@ -101,10 +112,10 @@ impl Spectrum {
 #[derive(Clone)]
 pub(super) struct PowerSpectrum {
     transform: Transform,
-    window: Vec<Block>,
+    window: Blocks,
     /// What a squared magnitude is multiplied by, so that the bins sum to the mean square.
-    gains: Vec<Block>,
-    frequencies: Vec<Block>,
+    gains: Blocks,
+    frequencies: Blocks,
     bin_hz: f64,
 }
 
@@ -171,11 +182,11 @@ impl PowerSpectrum {
     /// The spectrum of `shape` times `scale`.
     #[inline(always)]
     pub(super) fn compute<S: Simd>(&mut self, simd: S, shape: &[Block], scale: f32, out: &mut Spectrum) {
-        for ((input, shape), window) in self.transform.input.iter_mut().zip(shape).zip(&self.window) {
+        for ((input, shape), window) in self.transform.input.iter_mut().zip(shape).zip(self.window.iter()) {
             (load(simd, shape) * load(simd, window)).store_array(input);
         }
         self.transform.run(self.window.len());
-        for (index, (bins, gains)) in self.transform.output.iter().zip(&self.gains).enumerate() {
+        for (index, (bins, gains)) in self.transform.output.iter().zip(self.gains.iter()).enumerate() {
             let (re, im) = real_and_imaginary(simd, bins);
             re.store_array(&mut out.re[index]);
             im.store_array(&mut out.im[index]);

@@ -7,7 +7,7 @@ use super::envelope::Envelope;
 use super::ranges::RangeSums;
 use super::spectrum::{Magnitudes, PowerSpectrum};
 use super::trace::Trace;
-use crate::simd::{Block, LANES, ln, load, store_start};
+use crate::simd::{Blocks, LANES, ln, load, store_start};
 use crate::{LOG_FLOOR, Statistic};
 
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub(super) enum Work {
     Difference(Statistic),
     Magnitudes(Magnitudes),
     LogBandPowers(RangeSums),
-    MeanLogPowers { means: RangeSums, logs: Vec<Block> },
+    MeanLogPowers { means: RangeSums, logs: Blocks },
     Envelope(Envelope),
     Coherences(Coherence),
     Correlations,
@@ -87,7 +87,7 @@ impl Step {
             }
             Work::MeanLogPowers { means, logs } => {
                 for (index, channel) in channels {
-                    for (log, power) in logs.iter_mut().zip(&traces[channel].spectrum().power) {
+                    for (log, power) in logs.iter_mut().zip(traces[channel].spectrum().power.iter()) {
                         ln(load(simd, power) + LOG_FLOOR).store_array(log);
                     }
                     for (block, out) in out[index * each..][..each].chunks_mut(LANES).enumerate() {

@@ -4,7 +4,7 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use super::spectrum::{PowerSpectrum, Spectrum};
-use crate::simd::{Block, LANES, blocks_from_fn, dot, load, zeros};
+use crate::simd::{Block, Blocks, LANES, blocks_from_fn, dot, load, zeros};
 use crate::{LOG_FLOOR, Statistic, is_reading};
 
 /// A frame whose samples span less than this is constant. Its reciprocal is still far from overflow.
@@ -15,12 +15,12 @@ pub(super) struct Trace {
     length: usize,
     offset: f32,
     /// One over the samples, and zero over the padding of their last block.
-    mask: Vec<Block>,
+    mask: Blocks,
     /// The samples, padded with the first of them.
-    raw: Vec<Block>,
+    raw: Blocks,
     /// The samples less their mean, over their range, so that fourth powers neither overflow nor vanish.
     /// One more block of zeros follows, for shifted reads.
-    shape: Vec<Block>,
+    shape: Blocks,
     /// Empty unless a feature needs it.
     spectrum: Spectrum,
     mean: f32,
@@ -64,7 +64,7 @@ impl Trace {
     #[inline(always)]
     pub(super) fn load_difference<S: Simd>(&mut self, simd: S, source: &Self) {
         let first = f32x16::splat(simd, source.raw[0][1] - source.raw[0][0]);
-        for (index, (raw, mask)) in self.raw.iter_mut().zip(&self.mask).enumerate() {
+        for (index, (raw, mask)) in self.raw.iter_mut().zip(self.mask.iter()).enumerate() {
             let (x, next) = source.block_and_next(simd, index);
             load(simd, mask).simd_gt(0.0).select(x.slide::<1>(next) - x, first).store_array(raw);
         }
@@ -101,7 +101,7 @@ impl Trace {
         let pivot = self.raw[0][0];
         let zero = f32x16::splat(simd, 0.0);
         let (mut sum, mut min, mut max) = (zero, zero + pivot, zero + pivot);
-        for block in &self.raw {
+        for block in self.raw.iter() {
             let x = load(simd, block);
             (sum, min, max) = (sum + (x - pivot), min.min(x), max.max(x));
         }
@@ -111,7 +111,7 @@ impl Trace {
 
         let scale = if self.range() > LEAST_RANGE { self.range().recip() } else { 0.0 };
         let (mut second, mut third, mut fourth) = (zero, zero, zero);
-        for ((block, mask), shape) in self.raw.iter().zip(&self.mask).zip(&mut self.shape) {
+        for ((block, mask), shape) in self.raw.iter().zip(self.mask.iter()).zip(self.shape.iter_mut()) {
             let z = (load(simd, block) - pivot - shift) * (load(simd, mask) * scale);
             z.store_array(shape);
             let square = z * z;
@@ -188,7 +188,7 @@ impl Trace {
     #[inline(always)]
     fn total_power<S: Simd>(&self, simd: S) -> f32 {
         let mut sum = f32x16::splat(simd, 0.0);
-        for block in &self.spectrum.power {
+        for block in self.spectrum.power.iter() {
             sum += load(simd, block);
         }
         sum.reduce_sum()

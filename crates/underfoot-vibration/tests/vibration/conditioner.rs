@@ -199,7 +199,8 @@ fn wrong_shapes_and_settings_are_errors() {
 /// A signal at `rate` with every fault, often.
 fn faulty(rate: f64, seed: u64) -> Samples {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let (jitter, faults) = (rng.f64().powi(3) * 4.0 / rate, rng.u32(10..1000));
+    let (jitter, faults) = (rng.f64().powi(3) * 4.0 / rate, rng.u32(10..3000));
+    let jitter = if rng.bool() { jitter } else { 0.0 };
     let mut time = 0.0;
     let sample = |_| {
         time += 1.0 / rate;
@@ -226,17 +227,19 @@ proptest! {
         seed: u64, length in 2..150_usize, hop in 1..150_usize, rate in prop_oneof![Just(100.0), 90.0..450.0]
     ) {
         let params = ConditionerParams::new(Framing::new(100.0, length, hop).unwrap(), 1).input_rate(rate);
-        let mut conditioner = params.side_channel(1.0).build().unwrap();
-        let mut last_end = 0.0;
-        for (stamp, value) in faulty(rate, seed) {
+        let mut conditioner = params.clone().side_channel(1.0).build().unwrap();
+        let (mut last_end, samples, mut streamed) = (0.0, faulty(rate, seed), Vec::new());
+        for &(stamp, value) in &samples {
             conditioner.push_side(0, stamp, value).unwrap();
             conditioner.push(stamp, &[value], |frame| {
                 assert!(frame.channels().flatten().all(|value| value.is_finite()));
                 assert!(frame.start() < frame.end() && frame.end() >= last_end);
                 last_end = frame.end();
+                streamed.push(Kept { samples: frame.samples()[..length].to_vec(), stale: Vec::new(), ..frame.into() });
                 Ok(())
             }).unwrap();
         }
+        prop_assert!(condition(&params, &samples) == (streamed, conditioner.repairs()), "batch and stream differ");
     }
 
     #[test]

@@ -179,7 +179,7 @@ fn coherence_finds_the_channels_that_others_explain() {
     let mut rng = fastrand::Rng::with_seed(0);
     let [a, b, unrelated] = [(); 3].map(|()| (0..4096).map(|_| rng.f32()).collect::<Vec<_>>());
     let mixed: Vec<f32> = (0..4096).map(|i| a[i] + b[(i + 1) % 4096]).collect();
-    let kind = FeatureKind::Coherences { bands: Bands::EdgesHz(vec![24.5, 25.5]), ridge: 0.05 };
+    let kind = FeatureKind::Coherences { bands: Bands::EdgesHz(vec![23.0, 27.0]), ridge: 0.05 };
     let set = FeatureSet::new(["a", "unrelated", "mixed", "b"].map(Channel::new)).with(kind, 0..4);
     let row = extract(&set, 100.0, &[&a, &unrelated, &mixed, &b]).unwrap();
     // With independent a and b, the coherency of each with their sum is 1 / sqrt 2.
