@@ -1,1 +1,4 @@
 //! What the examples share.
+
+#[cfg(feature = "terrain")]
+pub mod terrain;
