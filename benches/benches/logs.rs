@@ -21,7 +21,9 @@ fn text(criterion: &mut Criterion) {
         let path = format!("{}/log.csv", env!("CARGO_TARGET_TMPDIR"));
         std::fs::write(&path, &text).unwrap();
         group.throughput(Throughput::Bytes(text.len() as u64));
-        group.bench_function(format!("{rows} rows, {digits} decimals"), |b| b.iter(|| underfoot::logs::read(&path).unwrap()));
+        group.bench_function(format!("{rows} rows, {digits} decimals"), |b| {
+            b.iter(|| underfoot::logs::read(&path).unwrap())
+        });
     }
 }
 

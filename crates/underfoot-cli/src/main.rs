@@ -4,6 +4,8 @@
 #[cfg(feature = "terrain")]
 mod log;
 mod output;
+#[cfg(feature = "surface")]
+mod surface;
 #[cfg(feature = "terrain")]
 mod terrain;
 
@@ -29,7 +31,10 @@ enum Command {
     #[cfg(feature = "terrain")]
     #[command(subcommand)]
     Terrain(Box<terrain::Command>),
-    // surface
+    /// Classifies surfaces from photos
+    #[cfg(feature = "surface")]
+    #[command(subcommand)]
+    Surface(surface::Command),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
@@ -38,7 +43,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Log(command) => log::run(command),
         #[cfg(feature = "terrain")]
         Command::Terrain(command) => terrain::run(*command),
-        // surface
+        #[cfg(feature = "surface")]
+        Command::Surface(command) => surface::run(command),
     }
 }
 

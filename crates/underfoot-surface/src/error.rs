@@ -1,0 +1,124 @@
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use underfoot_core::ClassesError;
+use underfoot_core::model_file::ModelFileError;
+
+use crate::PixelFormat;
+
+/// Why photos could not be read, trained on or classified.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file or folder could not be read or written.
+    #[error("{}: {error}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// A photo could not be read or decoded.
+    #[error("cannot read the photo {photo}: {problem}")]
+    Photo {
+        /// Its path, or its size if it is in memory.
+        photo: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// A camera buffer does not match its description.
+    #[error("not a {width}x{height} {format:?} frame: {problem}")]
+    Frame {
+        /// The width given.
+        width: usize,
+        /// The height given.
+        height: usize,
+        /// The format given.
+        format: PixelFormat,
+        /// What is wrong.
+        problem: String,
+    },
+    /// A region is malformed, or not inside the photo.
+    #[error("{0:?} is not a region: give left,top,width,height as fractions of the photo, such as 0.25,0.5,0.5,0.5")]
+    Region(String),
+    /// A folder holds no photo.
+    #[error("{} holds no JPEG, PNG, WebP or BMP files", .0.display())]
+    NoPhotos(PathBuf),
+    /// A training folder holds no folder of photos.
+    #[error("{} must hold one folder for each class, with JPEG, PNG, WebP or BMP files in it", .0.display())]
+    NoClassFolders(PathBuf),
+    /// A training folder holds the splits of a data set, whose names would become the classes.
+    #[error("{} holds the splits of a data set, not its classes: give its train folder", .0.display())]
+    SplitFolder(PathBuf),
+    /// The labels do not make a set of classes.
+    #[error(transparent)]
+    Classes(#[from] ClassesError),
+    /// A class has no photo to train on.
+    #[error("the class {0:?} has no training photo of its own")]
+    EmptyClass(String),
+    /// A setting is outside its range.
+    #[error("{name} is {value}, but must be {expected}")]
+    Setting {
+        /// The setting's name.
+        name: &'static str,
+        /// The rejected value.
+        value: String,
+        /// What is allowed.
+        expected: &'static str,
+    },
+    /// A backbone's ImageNet weights are not at hand.
+    #[error("no ImageNet weights ({problem}): download {url} and save it as {}", path.display())]
+    MissingWeights {
+        /// Where the file belongs.
+        path: PathBuf,
+        /// Where it is published.
+        url: String,
+        /// Why it could not be had.
+        problem: String,
+    },
+    /// A file does not hold the backbone's weights.
+    #[error("{} does not hold the backbone's weights; delete or replace it: {error}", path.display())]
+    WrongWeights {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong.
+        error: underfoot_nn::Error,
+    },
+    /// A checkpoint belongs to another training run.
+    #[error("the checkpoint {} is from other photos, weights or settings: delete it or name another", .0.display())]
+    OtherCheckpoint(PathBuf),
+    /// A model or checkpoint could not be saved or loaded.
+    #[error(transparent)]
+    ModelFile(#[from] ModelFileError),
+    /// The network's numbers overflowed.
+    #[error("the network's output is not finite; if it is being trained, lower the learning rate")]
+    Diverged,
+    /// The network refused its input or settings.
+    #[error(transparent)]
+    Network(#[from] underfoot_nn::Error),
+    /// The optimizer refused its settings or a gradient.
+    #[error(transparent)]
+    Optimizer(#[from] underfoot_optim::Error),
+    /// The neighbour graph could not be built.
+    #[error(transparent)]
+    Graph(#[from] underfoot_graph::Error),
+    /// The SVM could not be fitted or run.
+    #[error(transparent)]
+    Svm(#[from] underfoot_lapsvm::Error),
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self::Io { path: path.to_owned(), error }
+    }
+
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        value: impl Display,
+        expected: &'static str,
+    ) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::Setting { name, value: value.to_string(), expected }) }
+    }
+}

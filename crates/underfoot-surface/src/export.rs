@@ -1,0 +1,138 @@
+//! A whole classifier as an ONNX graph.
+
+use underfoot_lapsvm::{Kernel, LapSvm};
+use underfoot_nn::onnx::{Attribute, Graph, Value};
+
+use crate::model::Head;
+use crate::novelty::{LEAST_DEVIATION, Novelty};
+use crate::statistics::{Columns, Scaler};
+use crate::texture::{Embedding, LEAST_LENGTH};
+use crate::{Classifier, Framing};
+
+const ALONG_ROWS: [(&str, Attribute<'static>); 1] = [("axis", Attribute::Int(1))];
+
+impl Classifier {
+    /// The bytes of an ONNX file (operator set 17) that holds the normalisation, the network, the head and the
+    /// calibration.
+    ///
+    /// Its input `image` is `[batch, 3, side, side]`: red, green and blue from 0 to 1, framed and resized as
+    /// [`preparation`](Self::preparation) says. Its outputs are `probabilities`, `[batch, classes]`, and `familiar`,
+    /// `[batch, 1]`, which is 0 where the state is unknown and 1 elsewhere. The metadata names `class.0`, `class.1`
+    /// and so on, and the `framing`.
+    ///
+    /// A quantised network is written with its rounded weights but exact activations, so its answers differ a little.
+    pub fn to_onnx(&self) -> Vec<u8> {
+        let (model, mut graph) = (&self.model, Graph::new());
+        let side = model.preparation.side();
+        let image = graph.input("image", &[3, side, side]);
+        let centred = with_constant(&mut graph, "Sub", &image, &[3, 1, 1], &model.preparation.mean());
+        let input = with_constant(&mut graph, "Div", &centred, &[3, 1, 1], &model.preparation.deviation());
+        let output = graph.network(&model.network, &input);
+
+        let scores = match &model.head {
+            Head::Logits(columns) => gather(&mut graph, &output, columns),
+            Head::Texture(embedding, svm) => {
+                let embedded = embed(&mut graph, &output, embedding);
+                score(&mut graph, &embedded, svm)
+            }
+        };
+        let scores = with_constant(&mut graph, "Div", &scores, &[], &[model.temperature.value()]);
+        let probabilities = graph.op_with("Softmax", &[&scores], &ALONG_ROWS);
+        graph.output("probabilities", &probabilities, &[model.classes.len()]);
+        let familiar = familiar(&mut graph, &output, &model.novelty);
+        graph.output("familiar", &familiar, &[1]);
+
+        for (class, name) in model.classes.names().iter().enumerate() {
+            graph.metadata(&format!("class.{class}"), name);
+        }
+        let framing = match model.preparation.framing() {
+            Framing::CentreSquare => "centre square".to_owned(),
+            Framing::Region(region) => region.bounds().map(|bound| bound.to_string()).join(","),
+        };
+        graph.metadata("framing", &framing);
+        graph.into_bytes()
+    }
+}
+
+fn with_constant(graph: &mut Graph, operator: &str, value: &Value, shape: &[usize], constant: &[f32]) -> Value {
+    let constant = graph.constant(shape, constant);
+    graph.op(operator, &[value, &constant])
+}
+
+fn gather(graph: &mut Graph, output: &Value, columns: &Columns) -> Value {
+    let indices = graph.integers(&columns.0.iter().map(|&column| column as i64).collect::<Vec<_>>());
+    graph.op_with("Gather", &[output, &indices], &ALONG_ROWS)
+}
+
+fn scale(graph: &mut Graph, rows: &Value, scaler: &Scaler) -> Value {
+    let centred = with_constant(graph, "Sub", rows, &[scaler.means.len()], &scaler.means);
+    with_constant(graph, "Mul", &centred, &[scaler.factors.len()], &scaler.factors)
+}
+
+fn reduce_rows(graph: &mut Graph, operator: &str, rows: &Value) -> Value {
+    graph.op_with(operator, &[rows], &[("axes", Attribute::Ints(&[1]))])
+}
+
+/// The product with the transpose of `matrix`, whose rows have `width` values.
+fn dot_each(graph: &mut Graph, rows: &Value, matrix: &[f32], width: usize) -> Value {
+    let matrix = graph.constant(&[matrix.len() / width, width], matrix);
+    graph.op_with("Gemm", &[rows, &matrix], &[("transB", Attribute::Int(1))])
+}
+
+fn squared_distances(graph: &mut Graph, rows: &Value, others: &[f32], width: usize) -> Value {
+    let doubled: Vec<f32> = others.iter().map(|value| -2.0 * value).collect();
+    let lengths: Vec<f32> = others.chunks_exact(width).map(|row| row.iter().map(|value| value * value).sum()).collect();
+    let products = dot_each(graph, rows, &doubled, width);
+    let own = reduce_rows(graph, "ReduceSumSquare", rows);
+    let partial = with_constant(graph, "Add", &products, &[lengths.len()], &lengths);
+    graph.op("Add", &[&partial, &own])
+}
+
+fn embed(graph: &mut Graph, output: &Value, embedding: &Embedding) -> Value {
+    let features = gather(graph, output, &embedding.columns);
+    let features = scale(graph, &features, &embedding.scaler);
+    let projected = dot_each(graph, &features, &embedding.projection, embedding.columns.len());
+    let length = reduce_rows(graph, "ReduceL2", &projected);
+    let length = with_constant(graph, "Max", &length, &[], &[LEAST_LENGTH]);
+    graph.op("Div", &[&projected, &length])
+}
+
+/// Each class's worst output in any of its contests.
+fn score(graph: &mut Graph, embedded: &Value, svm: &LapSvm<usize>) -> Value {
+    let Kernel::Rbf { gamma } = *svm.kernel() else { unreachable!("a model's kernel is checked to be the RBF") };
+    let distances = squared_distances(graph, embedded, svm.landmarks(), svm.dimensions());
+    let exponents = with_constant(graph, "Mul", &distances, &[], &[-gamma as f32]);
+    let kernel = graph.op("Exp", &[&exponents]);
+    let (coefficients, contests) = (svm.coefficients(), svm.contests().len());
+    let sums = with_constant(graph, "MatMul", &kernel, &[coefficients.len() / contests, contests], &coefficients);
+    let outputs = with_constant(graph, "Add", &sums, &[contests], svm.bias());
+    let opposite = graph.op("Neg", &[&outputs]);
+    let both_sides = graph.op_with("Concat", &[&outputs, &opposite], &ALONG_ROWS);
+    let sides = || svm.contests().iter().map(|c| Some(c.positive)).chain(svm.contests().iter().map(|c| c.negative));
+    let worst = |&class: &usize| {
+        let own = sides().enumerate().filter(|&(_, side)| side == Some(class)).map(|(column, _)| column);
+        let own = gather(graph, &both_sides, &Columns(own.collect()));
+        reduce_rows(graph, "ReduceMin", &own)
+    };
+    let scores: Vec<Value> = svm.classes().iter().map(worst).collect();
+    graph.op_with("Concat", &scores.iter().collect::<Vec<_>>(), &ALONG_ROWS)
+}
+
+fn familiar(graph: &mut Graph, output: &Value, novelty: &Novelty) -> Value {
+    let (means, deviations) = (gather(graph, output, &novelty.means), gather(graph, output, &novelty.deviations));
+    let deviations = with_constant(graph, "Add", &deviations, &[], &[LEAST_DEVIATION]);
+    let logarithms = graph.op("Log", &[&deviations]);
+    let description = graph.op_with("Concat", &[&means, &logarithms], &ALONG_ROWS);
+    let description = scale(graph, &description, &novelty.scaler);
+    let distances = squared_distances(graph, &description, &novelty.prototypes, novelty.scaler.means.len());
+    let nearest = reduce_rows(graph, "ReduceMin", &distances);
+    let mut familiar = with_constant(graph, "LessOrEqual", &nearest, &[], &[novelty.limit]);
+    for (columns, floor) in [0..3, 3..6].into_iter().zip(novelty.floors) {
+        let colours = gather(graph, output, &Columns(columns.collect()));
+        let exposure = dot_each(graph, &colours, &[1.0; 3], 3);
+        let enough = with_constant(graph, "GreaterOrEqual", &exposure, &[], &[floor]);
+        familiar = graph.op("And", &[&familiar, &enough]);
+    }
+    const FLOAT: i64 = 1;
+    graph.op_with("Cast", &[&familiar], &[("to", Attribute::Int(FLOAT))])
+}

@@ -1,0 +1,83 @@
+//! Running a network over many photos on the current rayon pool.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+use underfoot_core::Progress;
+use underfoot_nn::{Plan, Scratch};
+
+use crate::input::View;
+use crate::{Error, Photo, Preparation, Preparer};
+
+/// Reports the steps of one stage as any thread finishes them.
+pub(crate) struct Counter<'a> {
+    progress: &'a dyn Progress,
+    stage: &'a str,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl<'a> Counter<'a> {
+    pub(crate) fn new(progress: &'a dyn Progress, stage: &'a str, total: usize) -> Self {
+        Self { progress, stage, done: AtomicUsize::new(0), total }
+    }
+
+    pub(crate) fn count<R>(&self, result: R) -> R {
+        self.progress.report(self.stage, self.done.fetch_add(1, Ordering::Relaxed) + 1, self.total);
+        result
+    }
+}
+
+/// Buffers that tasks borrow in turn, so that there are never more of them than threads.
+pub(crate) struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T> Pool<T> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    pub(crate) fn lend<R>(&self, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+        let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut buffers = spare.unwrap_or_else(make);
+        let result = work(&mut buffers);
+        idle().push(buffers);
+        result
+    }
+}
+
+/// Photos in, a plan's output out.
+pub(crate) struct Extractor {
+    plan: Plan,
+    preparation: Preparation,
+    buffers: Pool<(Preparer, Scratch)>,
+}
+
+impl Extractor {
+    pub(crate) fn new(plan: Plan, preparation: Preparation) -> Self {
+        Self { plan, preparation, buffers: Pool::new() }
+    }
+
+    /// What `keep` takes from the output for each view. Of several errors, the first in order is returned.
+    pub(crate) fn map<R: Send>(
+        &self,
+        views: &[(&Photo, View)],
+        progress: &dyn Progress,
+        keep: impl Fn(&[f32]) -> R + Sync,
+    ) -> Result<Vec<R>, Error> {
+        let counter = Counter::new(progress, "Looking at photos", views.len());
+        let make = || (self.preparation.preparer(), self.plan.scratch());
+        let run = |&(photo, view): &(&Photo, View)| {
+            self.buffers
+                .lend(make, |(preparer, scratch)| Ok(keep(self.plan.run(preparer.view(photo, view)?, scratch)?)))
+        };
+        let mut outputs = Vec::with_capacity(views.len());
+        // In chunks, so that a bad photo ends the work soon.
+        for chunk in views.chunks(256 * rayon::current_num_threads()) {
+            let results: Vec<Result<R, Error>> = chunk.par_iter().map(|view| counter.count(run(view))).collect();
+            results.into_iter().try_for_each(|result| result.map(|output| outputs.push(output)))?;
+        }
+        Ok(outputs)
+    }
+}

@@ -1,0 +1,82 @@
+//! The photos, and varied views of them, from which the settings are chosen.
+
+use std::collections::BTreeSet;
+
+use underfoot_core::split::stratified_folds;
+
+use crate::Photo;
+use crate::input::{Survey, View};
+use crate::novelty::Seen;
+
+/// The most labelled photos, and the most unlabelled ones, whose whole statistics are held in memory.
+const MOST_OF_EACH: usize = 3000;
+const MOST_VIEWS_OF_A_PHOTO: usize = 4;
+pub(super) const FOLDS: usize = 5;
+
+pub(super) struct Entry {
+    /// The position in the survey.
+    pub(super) row: usize,
+    pub(super) class: Option<usize>,
+    /// When its label is hidden. A class with a single photo is never hidden.
+    pub(super) fold: Option<usize>,
+    /// The position of the plain photo of which this is a view: its own, if it is plain.
+    pub(super) original: usize,
+    view: View,
+}
+
+pub(super) struct Sample {
+    /// Labelled photos with the classes in turn, then unlabelled ones, then views. Copies are left out.
+    pub(super) entries: Vec<Entry>,
+    /// How many entries are plain photos.
+    pub(super) plain: usize,
+    pub(super) classes: usize,
+    /// The survey's other distinct photos.
+    pub(super) rest: Vec<usize>,
+}
+
+impl Sample {
+    pub(super) fn draw(survey: &Survey<'_>, views: usize, seed: u64) -> Self {
+        let rows = || survey.rows.iter().enumerate();
+        let mut labelled = survey.in_turn(rows().filter(|(_, row)| row.class.is_some()).map(|(at, _)| at), seed);
+        let new = rows().filter(|&(at, row)| row.class.is_none() && row.group == at);
+        let mut unlabelled = survey.in_turn(new.map(|(at, _)| at), seed);
+        let rest = [&mut labelled, &mut unlabelled].map(|rows| rows.split_off(rows.len().min(MOST_OF_EACH))).concat();
+
+        let keys: Vec<_> =
+            labelled.iter().filter_map(|&at| Some((survey.rows[at].class?, survey.rows[at].group))).collect();
+        let folds = stratified_folds(keys.iter().copied(), FOLDS, seed);
+        let mut spread = vec![BTreeSet::new(); survey.classes.len()];
+        for (&(class, _), &fold) in keys.iter().zip(&folds) {
+            spread[class].insert(fold);
+        }
+        let plain_entry = |(original, &row): (usize, &usize)| {
+            let class = survey.rows[row].class;
+            let fold = class.filter(|&class| spread[class].len() > 1).map(|_| folds[original]);
+            Entry { row, class, fold, original, view: View::PLAIN }
+        };
+        let mut entries: Vec<_> = labelled.iter().chain(&unlabelled).enumerate().map(plain_entry).collect();
+        let plain = entries.len();
+        for number in 0..views.min(MOST_VIEWS_OF_A_PHOTO * labelled.len()) {
+            let original = number % labelled.len();
+            entries.push(Entry { view: View::random(seed, original, number), ..entries[original] });
+        }
+        Self { entries, plain, classes: survey.classes.len(), rest }
+    }
+
+    pub(super) fn views<'a>(&self, survey: &Survey<'a>) -> Vec<(&'a Photo, View)> {
+        self.entries.iter().map(|entry| (survey.rows[entry.row].photo, entry.view)).collect()
+    }
+
+    /// The position and class of each plain photo that cross-validation scores.
+    pub(super) fn scored(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.entries[..self.plain].iter().filter_map(|entry| Some((entry.original, entry.fold.and(entry.class)?)))
+    }
+
+    /// The outputs for the labelled photos, and for their views.
+    pub(super) fn labelled_outputs<'a>(&self, outputs: &'a [Vec<f32>]) -> [Vec<Seen<'a>>; 2] {
+        [0..self.plain, self.plain..self.entries.len()].map(|range| {
+            let labelled = range.filter(|&at| self.entries[at].class.is_some());
+            labelled.map(|at| Seen { output: &outputs[at], photo: self.entries[at].original }).collect()
+        })
+    }
+}

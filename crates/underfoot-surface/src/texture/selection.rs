@@ -1,0 +1,141 @@
+//! Choosing the input size, the layers and the kernel by cross-validation, one after another.
+
+use std::ops::Range;
+
+use underfoot_core::{Progress, Temperature, best_class};
+
+use super::Embedding;
+use super::sample::Sample;
+use super::svm::Rows;
+use crate::statistics::Taps;
+use crate::{Error, Trial};
+
+/// The RBF's `gamma` on unit vectors: the usual one, then a narrower rival.
+const GAMMAS: [f64; 2] = [0.5, 1.5];
+/// A rival must lower the loss by this many standard errors, or a few labels would choose by luck.
+const STANDARD_ERRORS: f32 = 2.0;
+
+#[derive(Clone)]
+pub(super) struct Setting {
+    pub(super) side: usize,
+    pub(super) layers: Range<usize>,
+    pub(super) gamma: f64,
+}
+
+/// The best setting, with all that was computed for it.
+pub(super) struct Selection {
+    pub(super) setting: Setting,
+    /// The network's output for each entry of the sample.
+    pub(super) outputs: Vec<Vec<f32>>,
+    pub(super) embedding: Embedding,
+    pub(super) rows: Rows,
+    /// Cross-validated, a row for each of [`Sample::scored`].
+    pub(super) scores: Vec<f32>,
+    pub(super) trials: Vec<Trial>,
+}
+
+impl Selection {
+    /// `observe` runs the network over the sample at one input size.
+    pub(super) fn run(
+        sample: &Sample,
+        taps: &Taps,
+        sides: &[usize],
+        observe: impl Fn(usize) -> Result<Vec<Vec<f32>>, Error>,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        let embed = |outputs: &[Vec<f32>], layers: &Range<usize>| {
+            let (embedding, values) = Embedding::fit(sample, outputs, taps.means(layers.clone()))?;
+            let labels = sample.entries.iter().map(|entry| entry.class).collect();
+            Ok::<_, Error>((embedding, Rows::new(values, labels, sample.plain)?))
+        };
+        let mut judge = Judge { sample, taps, best_losses: Vec::new(), scores: Vec::new(), trials: Vec::new() };
+        let mut setting = Setting { side: sides[0], layers: 1..taps.len(), gamma: GAMMAS[0] };
+        let mut outputs = observe(setting.side)?;
+        let (mut embedding, mut rows) = embed(&outputs, &setting.layers)?;
+        judge.prefers(&setting, &rows)?;
+
+        for &side in &sides[1..] {
+            let (rival, seen) = (Setting { side, ..setting.clone() }, observe(side)?);
+            let embedded = embed(&seen, &rival.layers)?;
+            if judge.prefers(&rival, &embedded.1)? {
+                (setting, outputs, (embedding, rows)) = (rival, seen, embedded);
+            }
+        }
+        // Early layers see fine texture. Late ones see patterns, and mind the distance less.
+        let halfway = taps.len() / 2 + 1;
+        for (step, layers) in [1..halfway + 1, halfway..taps.len()].into_iter().enumerate() {
+            progress.report("Choosing layers", step, 2);
+            let rival = Setting { layers, ..setting.clone() };
+            let embedded = embed(&outputs, &rival.layers)?;
+            if judge.prefers(&rival, &embedded.1)? {
+                (setting, (embedding, rows)) = (rival, embedded);
+            }
+        }
+        let rival = Setting { gamma: GAMMAS[1], ..setting.clone() };
+        if judge.prefers(&rival, &rows)? {
+            setting = rival;
+        }
+        Ok(Self { setting, outputs, embedding, rows, scores: judge.scores, trials: judge.trials })
+    }
+}
+
+/// Keeps the cross-validated record of the best setting so far.
+struct Judge<'a> {
+    sample: &'a Sample,
+    taps: &'a Taps,
+    best_losses: Vec<f32>,
+    scores: Vec<f32>,
+    trials: Vec<Trial>,
+}
+
+impl Judge<'_> {
+    /// Whether this setting is the first, or clearly beats the best so far.
+    fn prefers(&mut self, Setting { side, layers, gamma }: &Setting, rows: &Rows) -> Result<bool, Error> {
+        let scores = rows.cross_validate(self.sample, *gamma)?;
+        let truth: Vec<usize> = self.sample.scored().map(|(_, class)| class).collect();
+        let temperature = Temperature::fit(&scores, &truth);
+        let (mut losses, mut correct) = (Vec::new(), 0);
+        for (row, &class) in scores.clone().chunks_exact_mut(self.sample.classes).zip(&truth) {
+            temperature.apply(row);
+            losses.push(-row[class].max(f32::MIN_POSITIVE).ln());
+            correct += usize::from(best_class(row) == class);
+        }
+        let chosen = self.trials.is_empty() || clearly_lower(&losses, &self.best_losses);
+        self.trials.iter_mut().for_each(|trial| trial.chosen &= !chosen);
+        let (first, last) = (self.taps.name(layers.start), self.taps.name(layers.end - 1));
+        let count = losses.len().max(1) as f32;
+        self.trials.push(Trial {
+            setting: format!("{side} px, {first} to {last}, gamma {gamma}"),
+            loss: losses.iter().sum::<f32>() / count,
+            accuracy: correct as f32 / count,
+            chosen,
+        });
+        if chosen {
+            (self.best_losses, self.scores) = (losses, scores);
+        }
+        Ok(chosen)
+    }
+}
+
+/// A paired test, which never passes on under 20 photos.
+fn clearly_lower(losses: &[f32], than: &[f32]) -> bool {
+    let count = losses.len() as f32;
+    let gains = || losses.iter().zip(than).map(|(new, old)| old - new);
+    let mean = gains().sum::<f32>() / count;
+    let variance = gains().map(|gain| (gain - mean).powi(2)).sum::<f32>() / (count - 1.0);
+    losses.len() >= 20 && mean > STANDARD_ERRORS * (variance / count).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::clearly_lower;
+
+    #[test]
+    fn a_steady_gain_wins_and_a_lucky_one_does_not() {
+        let mut lucky = [1.0; 30];
+        lucky[0] = 0.0;
+        assert!(clearly_lower(&[0.99; 30], &[1.0; 30]));
+        assert!(!clearly_lower(&lucky, &[1.0; 30]));
+        assert!(!clearly_lower(&[], &[]));
+    }
+}

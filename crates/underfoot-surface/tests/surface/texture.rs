@@ -1,0 +1,108 @@
+use std::sync::LazyLock;
+
+use underfoot_core::{Prediction, State};
+use underfoot_surface::*;
+
+use crate::{RANDOM, accuracy, answer, on_threads};
+
+fn fit(photos: &PhotoSet, change: impl FnOnce(&mut TextureParams)) -> Fit {
+    let mut params = TextureParams::default();
+    params.effort = Effort::Fast;
+    change(&mut params);
+    params.fit(photos, &RANDOM, &()).unwrap()
+}
+
+fn few_labels() -> PhotoSet {
+    let mut photos = simulated::photo_set(3, 0);
+    simulated::photo_set(20, 100).labelled().iter().for_each(|(_, photo)| photos.push_unlabelled(photo.clone()));
+    photos
+}
+
+static FIT: LazyLock<Fit> = LazyLock::new(|| fit(&few_labels(), |_| ()));
+
+#[test]
+fn three_labels_a_class_are_enough_for_simulated_floors() {
+    assert!(accuracy(&FIT.classifier, &simulated::photo_set(20, 1_000)) > 0.95);
+    assert_eq!(FIT.held_out.confusion().total(), 9);
+    assert_eq!(FIT.trials.iter().filter(|trial| trial.chosen).count(), 1);
+}
+
+#[test]
+fn the_model_is_the_same_on_any_number_of_threads() {
+    for threads in [1, 3] {
+        let again = on_threads(threads, || fit(&few_labels(), |_| ()));
+        assert!(again.classifier.to_bytes().unwrap() == FIT.classifier.to_bytes().unwrap());
+    }
+}
+
+#[test]
+fn a_covered_lens_and_a_wall_are_unknown() {
+    let dark = Frame::new(&[4; 64 * 48], 64, 48, PixelFormat::Grey).unwrap();
+    let mut predictor = FIT.classifier.predictor();
+    assert!(matches!(predictor.frame(dark), Ok(Prediction::Unknown(estimate)) if estimate.confidence < 0.3));
+    assert_eq!(answer(&FIT.classifier, &simulated::photo("wall", 0)).0, State::Unknown);
+    assert_eq!(answer(&FIT.classifier, &simulated::photo("wood", 2_000)).0, State::Ok);
+}
+
+#[test]
+fn a_frame_a_batch_and_a_threaded_predictor_agree() {
+    let (pixels, photo) = (simulated::pixels("tiles", 7), simulated::photo("tiles", 7));
+    let frame = Frame::new(&pixels, simulated::SIDE, simulated::SIDE, PixelFormat::Rgb).unwrap();
+    let (batch, failures) = FIT.classifier.classify_readable(&[Photo::encoded([]), photo], &());
+    assert!(matches!(failures[..], [(0, Error::Photo { .. })]));
+    assert_eq!(batch.get(0).unwrap(), FIT.classifier.predictor_for_threads(2).frame(frame).unwrap());
+}
+
+#[test]
+fn one_photo_a_class_and_copies_can_be_trained_on() {
+    let mut photos = simulated::photo_set(1, 0);
+    photos.push("carpet", simulated::photo("carpet", 0));
+    photos.push_unlabelled(simulated::photo("carpet", 0));
+    let fit = fit(&photos, |_| ());
+    assert_eq!(accuracy(&fit.classifier, &photos), 1.0);
+    assert!(fit.held_out.photos.is_empty(), "a copy must not vouch for its original");
+}
+
+#[test]
+fn photos_that_are_all_the_same_give_even_odds() {
+    let (mut photos, blank) = (PhotoSet::default(), Photo::from(Frame::new(&[0], 1, 1, PixelFormat::Grey).unwrap()));
+    ["a", "b"].into_iter().for_each(|label| photos.push(label, blank.clone()));
+    approx::assert_abs_diff_eq!(answer(&fit(&photos, |_| ()).classifier, &blank).1[0], 0.5, epsilon = 0.01);
+}
+
+#[test]
+fn the_region_is_saved_with_the_model() {
+    let stack = |top, bottom| {
+        let pixels = [simulated::pixels(top, 5), simulated::pixels(bottom, 5)].concat();
+        Photo::from(Frame::new(&pixels, simulated::SIDE, 2 * simulated::SIDE, PixelFormat::Rgb).unwrap())
+    };
+    let lower_half = Framing::Region(Region::new(0.0, 0.5, 1.0, 0.5).unwrap());
+    let bytes = fit(&simulated::photo_set(2, 0), |params| params.framing = lower_half).classifier.to_bytes().unwrap();
+    let loaded = Classifier::from_bytes(&bytes).unwrap();
+    assert_eq!(answer(&loaded, &stack("carpet", "wood")), answer(&loaded, &stack("tiles", "wood")));
+}
+
+#[test]
+fn quantising_shrinks_the_file_and_keeps_the_labels() {
+    let small = fit(&few_labels(), |params| params.quantise = true).classifier.to_bytes().unwrap();
+    assert!(2 * small.len() < FIT.classifier.to_bytes().unwrap().len());
+    assert!(accuracy(&Classifier::from_bytes(&small).unwrap(), &simulated::photo_set(20, 1_000)) > 0.95);
+}
+
+#[test]
+fn video_rides_out_a_glitch_and_a_covered_lens_but_follows_a_change() {
+    let classes = FIT.classifier.classes();
+    let mut video = VideoSmoother::new(classes);
+    let (carpet, wood) = ([0.9, 0.05, 0.05], [0.05, 0.05, 0.9]);
+    let script = [(10, carpet, State::Ok), (1, wood, State::Ok), (30, wood, State::Unknown), (15, wood, State::Ok)];
+    let (mut time, mut ends) = (0.0, Vec::new());
+    for (frames, probabilities, state) in script {
+        let step = |_| {
+            time += 1.0 / 30.0;
+            let (state, estimate) = video.update(time, Prediction::new(classes, &probabilities, state)).parts();
+            (state, estimate.class)
+        };
+        ends.extend((0..frames).map(step).collect::<Vec<_>>().pop());
+    }
+    assert_eq!(ends, [(State::Ok, 0), (State::Ok, 0), (State::Unknown, 0), (State::Ok, 2)]);
+}
