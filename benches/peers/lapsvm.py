@@ -23,7 +23,7 @@ Array = NDArray[Any]
 
 K = 6
 GAMMA_K = 1e-6
-# A whole exact fit takes NumPy over a minute, so both sides stop at the first check of the stability rule.
+# A whole exact fit takes NumPy over a minute, so it stops at the first check of the stability rule.
 STEPS = 49
 
 
@@ -164,9 +164,11 @@ def approximate_neighbours(data: Table) -> None:
 def exact_fit(data: Table, dtype: type[np.floating[Any]], target: float | None) -> None:
     graph, objectives = laplacian(data.points), []
     peer = harness.peer(lambda: objectives.append(numpy_fit(data, graph, dtype)))
-    ours = data.ours("exact", STEPS)
-    note = f"objective {ours.figures['objective']:.4g} against {objectives[0]:.4g}"
-    harness.row(f"Exact fit, {data}, {STEPS} steps", ours, {f"NumPy {dtype.__name__}": peer}, target, note=note)
+    # Rounding in f32 slows the descent a little, so the product gets the steps it needs to go as low.
+    attempts = (data.ours("exact", steps) for steps in range(STEPS, 2 * STEPS, 4))
+    ours = next(attempt for attempt in attempts if attempt.figures["objective"] <= objectives[0])
+    note = f"{ours.figures['iterations']} steps to the objective of NumPy's {STEPS}"
+    harness.row(f"Exact fit, {data}, 5 classes", ours, {f"NumPy {dtype.__name__}": peer}, target, note=note)
 
 
 def landmark_fit(data: Table, target: float | None = None, exact: harness.Timing | None = None) -> None:

@@ -32,16 +32,21 @@ impl<T: Real> KernelMatrix<T> {
     pub(crate) fn new<K: KernelFunction<T>>(basis: &Basis<T, K>, points: Points<'_, T>) -> Self {
         let len = points.len();
         let strips = blocks(len, HEIGHT).collect::<Vec<_>>().into_par_iter().with_max_len(1).map(|rows| {
-            let mut values = basis.evaluate(points.rows(rows.clone()).values(), 0..rows.end);
             let mut strip = Matrix::zeros(rows.end.div_ceil(WIDTH) * HEIGHT, WIDTH);
-            let mut trace = 0.0;
-            for row in 0..rows.len() {
-                let values = values.row_mut(row);
-                trace += values[rows.start + row].as_f64().abs();
-                values[rows.clone()].iter_mut().for_each(|value| *value *= T::from_f64(0.5));
-                for (tile, values) in values.chunks(WIDTH).enumerate() {
-                    strip.row_mut(tile * HEIGHT + row)[..values.len()].copy_from_slice(values);
+            // Several tiles at a time, so that the rows are centred less often.
+            for columns in blocks(rows.end, 8 * WIDTH) {
+                let values = basis.evaluate(points.rows(rows.clone()).values(), columns.clone());
+                for (row, values) in values.rows().enumerate() {
+                    for (tile, values) in (columns.start / WIDTH..).zip(values.chunks(WIDTH)) {
+                        strip.row_mut(tile * HEIGHT + row)[..values.len()].copy_from_slice(values);
+                    }
                 }
+            }
+            let mut trace = 0.0;
+            for (row, values) in strip.rows_mut().skip(rows.start / WIDTH * HEIGHT).take(rows.len()).enumerate() {
+                let diagonal_block = &mut values[rows.start % WIDTH..][..rows.len()];
+                trace += diagonal_block[row].as_f64().abs();
+                diagonal_block.iter_mut().for_each(|value| *value *= T::from_f64(0.5));
             }
             (strip, trace)
         });
