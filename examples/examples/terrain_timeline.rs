@@ -18,7 +18,7 @@ fn main() -> Result<()> {
         let all = labels.as_slice().iter().map(|label| (label.start, label.end, course.class(&label.class)));
         all.map(|(start, end, class)| Span { start: start - 0.5, end: end.unwrap_or(start + 0.5), class }).collect()
     };
-    let title = "A Husky's IMU (BorealTC runs, spliced): 11 minutes labelled from 25 seconds of labels";
+    let title = "One drive spliced from real IMU runs (BorealTC): 11 minutes labelled from 25 seconds of labels";
     let mut timeline = Timeline::new(title, &course.classes, course.drives[0].duration_s())
         .spans("true ground", spans(&course.truth))
         .spans("labels given", spans(&labels));

@@ -7,7 +7,7 @@ use underfoot_examples::terrain::Result;
 
 use crate::trials::{DOMAINS, DWELLS, Labelling, Learner, Setting, Trials};
 
-const LABEL_COUNTS: [usize; 6] = [10, 20, 30, 50, 70, 100];
+const LABEL_COUNTS: [usize; 5] = [10, 20, 30, 60, 100];
 
 /// Figure 5.
 pub(crate) fn maps(trials: &Trials) -> Result<Svg> {

@@ -9,7 +9,7 @@ pub(crate) const DWELLS: [usize; 3] = [264, 66, 22];
 pub(crate) const DOMAINS: [(&str, PaperFeatures); 2] =
     [("time", PaperFeatures::Time), ("frequency", PaperFeatures::Frequency)];
 /// Every figure is over this many draws of the recordings and the labels.
-const SEEDS: u64 = 5;
+const SEEDS: u64 = 3;
 
 /// How the frames to label are chosen, and how many for each class.
 #[derive(Clone, Copy)]
