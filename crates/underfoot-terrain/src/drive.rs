@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use underfoot_vibration::{ConditionerParams, Framing};
 
 /// The usual names of an IMU's channels: acceleration in m/s², then angular rate in rad/s, in the sensor's frame.
 pub const IMU_CHANNELS: [&str; 6] = ["ax", "ay", "az", "wx", "wy", "wz"];
@@ -210,9 +211,19 @@ impl Drive {
         self.gravity_included
     }
 
-    /// Seconds from time 0 to one sample period after the latest IMU sample: samples / rate for an even log.
+    /// Seconds from the first IMU sample to the end of the last: samples / rate for an even log.
+    ///
+    /// Frames and labels count time this way: a wild stamp adds nothing, and time carries on when the clock is set.
     pub fn duration_s(&self) -> f64 {
-        self.imu.times.iter().copied().fold(0.0, f64::max) + self.imu.rate_hz.recip()
+        let Series { times, rate_hz, .. } = &self.imu;
+        let is_steady = times.windows(2).all(|pair| (0.0..=1.0).contains(&(pair[1] - pair[0])));
+        let repaired = || {
+            let mut conditioner = ConditionerParams::new(Framing::new(*rate_hz, 64, 64)?, 1).build()?;
+            self.imu.samples().try_for_each(|(time, _)| conditioner.push(time, &[0.0], |_| Ok(())))?;
+            Ok::<_, underfoot_vibration::Error>(conditioner.elapsed())
+        };
+        let stamped = times[times.len() - 1] - times[0] + rate_hz.recip();
+        if is_steady { stamped } else { repaired().unwrap_or(stamped) }
     }
 }
 
@@ -232,6 +243,17 @@ mod tests {
     fn an_even_log_lasts_samples_over_rate() {
         let drive = Drive::new("log", Series::even(["az"], vec![9.8; 200], 50.0).unwrap());
         approx::assert_relative_eq!(drive.duration_s(), 4.0);
+    }
+
+    #[test]
+    fn a_wild_stamp_or_a_clock_reset_does_not_change_the_duration() {
+        let faults: [fn(u32) -> f64; 2] =
+            [|i| if i == 70 { 5e6 } else { 0.0 }, |i| if i >= 150 { -100.0 } else { 0.0 }];
+        for fault in faults {
+            let times = (0..200).map(|i| f64::from(i) / 50.0 + fault(i)).collect();
+            let drive = Drive::new("log", Series::new(["az"], times, vec![9.8; 200], 50.0).unwrap());
+            approx::assert_relative_eq!(drive.duration_s(), 4.0, epsilon = 0.05);
+        }
     }
 
     #[test]

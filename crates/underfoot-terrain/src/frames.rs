@@ -1,17 +1,14 @@
 use std::ops::Range;
 
-use rayon::prelude::*;
 use underfoot_core::Progress;
-use underfoot_vibration::{Extractor, Standardizer};
+use underfoot_vibration::{Batch, Standardizer};
 
 use crate::inputs::Inputs;
 use crate::motion::Motion;
 use crate::rows::{Rows, split};
 use crate::{Drive, Error, Sensor, TerrainParams};
 
-/// Samples gathered before their features are computed in parallel: a megabyte, which stays in cache.
-const BATCH_SAMPLES: usize = 1 << 18;
-const TASKS_A_BATCH: usize = 8;
+const FRAMES_A_REPORT: usize = 1024;
 
 /// Where and when a frame lies, and whether it can be used.
 #[derive(Debug, Clone)]
@@ -59,25 +56,19 @@ impl Frames {
         let seconds: f64 = drives.iter().map(|drive| drive.imu().times().len() as f64 / drive.imu().rate_hz()).sum();
         let expected = (seconds / inputs.framing.hop_seconds()) as usize;
 
-        let length = inputs.framing.length();
-        let frame_size = length * inputs.features.channels.len();
-        let mut batch = Batch { extractors: vec![extractor; TASKS_A_BATCH], length, frame_size, samples: Vec::new() };
-        let (mut places, mut features) = (Vec::new(), Rows::zeros(0, width));
+        let (mut places, mut batch) = (Vec::new(), Batch::new(&extractor));
         for (index, drive) in drives.iter().enumerate() {
             inputs.play(drive, Sensor::of(drive), |frame| {
                 let (span, motion) = (frame.start()..frame.end(), Motion::of(&frame, &inputs));
                 let (stale, follows_on) = (frame.stale().contains(&true), frame.follows_on());
                 places.push(Place { drive: index, span, motion, stale, follows_on });
-                frame.channels().for_each(|channel| batch.samples.extend_from_slice(channel));
-                if batch.samples.len() >= BATCH_SAMPLES {
-                    batch.extract_into(&mut features)?;
+                if places.len() % FRAMES_A_REPORT == 0 {
                     progress.report("computing features", places.len().min(expected), expected);
                 }
-                Ok(())
+                batch.push(frame)
             })?;
         }
-        batch.extract_into(&mut features)?;
-        Ok(Self { inputs, places, features, names })
+        Ok(Self { inputs, places, features: Rows { width, values: batch.finish()? }, names })
     }
 
     /// Each frame's drive, and its seconds within that drive.
@@ -114,28 +105,5 @@ impl Frames {
         let between = |row: usize| &self.places[frames[row - 1] + 1..=frames[row]];
         let runs = split(frames.len(), |row| between(row).iter().any(|place| !place.follows_on || place.stale));
         Ok(Track { features: Rows { width, values }, standardizer, frames, runs })
-    }
-}
-
-struct Batch {
-    extractors: Vec<Extractor>,
-    length: usize,
-    frame_size: usize,
-    samples: Vec<f32>,
-}
-
-impl Batch {
-    fn extract_into(&mut self, features: &mut Rows) -> Result<(), underfoot_vibration::Error> {
-        let (count, width, done) = (self.samples.len() / self.frame_size, features.width, features.values.len());
-        features.values.resize(done + count * width, 0.0);
-        let share = count.div_ceil(self.extractors.len()).max(1);
-        let rows = features.values[done..].par_chunks_mut(share * width);
-        let tasks = rows.zip(self.samples.par_chunks(share * self.frame_size)).zip(&mut self.extractors);
-        tasks.try_for_each(|((rows, samples), extractor)| {
-            let mut frames = samples.chunks_exact(self.frame_size).zip(rows.chunks_exact_mut(width));
-            frames.try_for_each(|(frame, row)| extractor.extract(frame.chunks_exact(self.length), row))
-        })?;
-        self.samples.clear();
-        Ok(())
     }
 }

@@ -68,7 +68,7 @@ impl Projection {
         let brief = f64::from(tune("al", 0.3));
         let noise = within(0)? * brief + within(tune("reach", 10.0) as usize)? * (1.0 - brief);
         let signal = covariance(x, |row, out| add_window(row, 2, out))?;
-        Self::by_ratio(signal, noise, x.len(), directions, f64::from(tune("pw", 0.25)))
+        Self::by_ratio(signal, noise, x.len(), directions, f64::from(tune("pw", 0.2)))
     }
 
     /// Solves `signal v = ratio noise v`. Each direction has unit noise, and is then scaled by `ratio^emphasis`.

@@ -11,7 +11,7 @@ mod segments;
 use std::ops::Range;
 
 use underfoot_core::best_class;
-use underfoot_graph::{Graph, Neighbours, Normalisation, Weighting};
+use underfoot_graph::{Graph, Normalisation};
 use underfoot_lapsvm::{Expansion, Kernel, LapSvmParams, Loss, Multiclass};
 
 pub(crate) use self::dwell::Dwell;
@@ -31,6 +31,8 @@ pub(crate) struct Survey {
     /// How hard the features jump just before each row: about 1 on steady ground.
     pub change: Vec<f32>,
     pub runs: Vec<Range<usize>>,
+    /// The dwell that the features alone suggest.
+    pub seeming_dwell: Dwell,
 }
 
 impl Survey {
@@ -44,11 +46,15 @@ impl Survey {
             true => change::strengths(&points, &track.runs),
             false => vec![1.0; points.len()],
         };
-        Ok(Self { slow, points, change, runs: track.runs.clone() })
+        let seeming_dwell = match params.uses(Idea::EstimatedDwell) {
+            true => Dwell::of_features(&points, &track.runs),
+            false => Dwell::REFERENCE,
+        };
+        Ok(Self { slow, points, change, runs: track.runs.clone(), seeming_dwell })
     }
 
     pub(crate) fn dwell(&self, marks: &[Mark], classes: usize, params: &TerrainParams) -> Dwell {
-        Dwell::estimate(if params.uses(Idea::EstimatedDwell) { marks } else { &[] }, classes, &self.runs)
+        self.seeming_dwell.given(if params.uses(Idea::EstimatedDwell) { marks } else { &[] }, classes, &self.runs)
     }
 
     /// The chance that the class is drawn anew just before each row.
@@ -74,7 +80,13 @@ impl Survey {
             rows.clone().for_each(|row| add_scaled(&mut evidence[row], gain, scores));
         }
         let switches = if params.uses(Idea::Decoding) { self.switch_chances(dwell) } else { vec![1.0; evidence.len()] };
-        Ok(decode::posteriors(evidence, marks, &switches))
+        let mut posteriors = decode::posteriors(evidence, marks, &switches);
+        let temper = tune("temper", 1.6);
+        for row in posteriors.iter_mut() {
+            row.iter_mut().for_each(|probability| *probability = probability.max(f32::MIN_POSITIVE).ln() / temper);
+            underfoot_core::softmax(row);
+        }
+        Ok(posteriors)
     }
 }
 
@@ -88,17 +100,11 @@ fn score(segments: &Segments, marks: &[Mark], params: &TerrainParams) -> Result<
     }
     let points = segments.points.points()?;
     let in_time = (1..count).map(|segment| (segment - 1, segment, f64::from(segments.links[segment])));
-    let mut graph = Graph::from_edges(count, in_time)?;
-    let mu = f64::from(tune("mu", 0.1));
-    if mu > 0.0 {
-        let alike = Graph::from_neighbours(&Neighbours::find(points, 6.min(count - 1))?, Weighting::SelfTuning)?;
-        graph = alike.merge(&graph, mu, |weight| weight)?;
-    }
-    let laplacian = graph.laplacian(Normalisation::Plain);
+    let laplacian = Graph::from_edges(count, in_time)?.laplacian(Normalisation::Plain);
 
     let fit = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(tune("g", 1.0) / segments.points.total_variance()) })
         .gamma_k(f64::from(segments.dwell.ridge()))
-        .gamma_m(f64::from(tune("gm", 0.1)))
+        .gamma_m(f64::from(tune("gm", 0.15)))
         .loss(if tune("hinge1", 0.0) > 0.0 { Loss::SquaredHinge } else { Loss::LeastSquares })
         .multiclass(Multiclass::OneVersusRest)
         .expansion(Expansion::Landmarks(tune("m1", 320.0) as usize))

@@ -113,7 +113,7 @@ impl TerrainParams {
             0 | 1 => vec![0.0; survey.points.len()],
             count => survey.propagate(&marks, count, self)?.iter().map(|row| 1.0 - row[best_class(row)]).collect(),
         };
-        coverage::pick(&survey, &marks, survey.dwell(&marks, classes.len().max(2), self), &doubts, picks);
+        coverage::pick(&survey, &marks, &doubts, picks);
         Ok(())
     }
 }

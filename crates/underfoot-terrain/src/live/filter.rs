@@ -71,7 +71,7 @@ impl Filter {
         let best = best_class(&self.recent_scores);
         let shortfall = |(class, &score): (usize, &f32)| (1.0 + if class == best { -score } else { score }).max(0.0);
         let loss: f32 = self.recent_scores.iter().enumerate().map(shortfall).map(|short| short * short).sum();
-        distance * (loss + tune("loss0", 0.4))
+        distance * (loss + tune("loss0", 1.0))
     }
 
     pub(super) fn log_belief(&self, divisor: f32, out: &mut [f32]) {

@@ -36,7 +36,7 @@ impl Live {
         let (points, slow_points) = (metric.apply(&features)?, slow.apply(&features)?);
 
         let landmarks = examples.landmarks(tune("m2", 384.0) as usize);
-        let svm = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(tune("g2", 0.4) / points.total_variance()) })
+        let svm = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(tune("g2", 0.7) / points.total_variance()) })
             .gamma_k(tune("lam", 0.03).into())
             .loss(if tune("hinge", 1.0) > 0.0 { Loss::SquaredHinge } else { Loss::LeastSquares })
             .multiclass(if tune("ovo", 0.0) > 0.0 { Multiclass::OneVersusOne } else { Multiclass::OneVersusRest })
@@ -69,8 +69,8 @@ impl Live {
         });
         let strangeness: Vec<f32> = strangeness.collect();
         let usual_strangeness = typical(strangeness.iter().copied());
-        let most_strangeness = quantile(strangeness.iter().copied(), tune("q", 0.98))
-            .clamp(tune("lo", 2.0) * usual_strangeness, tune("hi", 8.0) * usual_strangeness);
+        let most_strangeness = quantile(strangeness.iter().copied(), tune("q", 0.95))
+            .clamp(tune("lo", 1.8) * usual_strangeness, tune("hi", 8.0) * usual_strangeness);
 
         let mut logs = trial.log_beliefs.select(&sample);
         for (row, strangeness) in logs.iter_mut().zip(strangeness) {

@@ -2,11 +2,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::marks::Mark;
-use crate::rows::range_of;
+use crate::rows::{Rows, range_of, spread, sum_pairs};
 use crate::tune;
 
-/// The dwell, in frames, at which the settings below take their plain values.
-const REFERENCE: f32 = 50.0;
+/// The slowest few directions tell how long the ground lasts.
+const DIRECTIONS: usize = 4;
 
 /// How many frames the ground lasts, and the settings that follow: the longer, the more time counts against features.
 #[derive(Debug, Clone, Copy)]
@@ -15,13 +15,39 @@ pub(crate) struct Dwell {
 }
 
 impl Dwell {
+    /// The dwell at which the settings below take their plain values.
+    pub(super) const REFERENCE: Self = Self { frames: 50.0 };
+
+    /// From the lag at which the slow features have lost half of their autocovariance.
+    pub(super) fn of_features(points: &Rows, runs: &[Range<usize>]) -> Self {
+        let directions = (tune("dd", DIRECTIONS as f32) as usize).min(points.width);
+        let autocovariance = |lag: usize| {
+            let rows = spread(points.len(), 4000).filter(|&row| row + lag < runs[range_of(runs, row)].end);
+            let product =
+                |row: usize| sum_pairs(&points[row][..directions], &points[row + lag][..directions], |a, b| a * b);
+            let (sum, count) = rows.fold((0.0, 0), |(sum, count), row| (sum + product(row), count + 1));
+            sum / count.max(1) as f32
+        };
+        let half = autocovariance(2) / 2.0;
+        // From 4 to 512 frames.
+        let mut lags = (8..=36).map(|step| 2f32.powf(step as f32 / 4.0));
+        let lag = lags.find(|&lag| autocovariance(lag as usize) <= half).unwrap_or(512.0);
+        Self { frames: tune("t0", 70.0) * (tune("dk", 2.0) * lag / 70.0).powf(tune("dp", 1.0)) }
+    }
+
     /// The posterior mean of the log dwell, given how often consecutive labels agree across their distance.
     ///
-    /// The class is drawn anew at random moments, and the prior is log-normal.
-    pub(super) fn estimate(marks: &[Mark], classes: usize, runs: &[Range<usize>]) -> Self {
+    /// The class is drawn anew at random moments, and the prior is log-normal about this dwell.
+    pub(super) fn given(self, marks: &[Mark], classes: usize, runs: &[Range<usize>]) -> Self {
         let mut pairs = BTreeMap::<(usize, bool), f64>::new();
-        for pair in marks.windows(2).filter(|pair| range_of(runs, pair[0].row) == range_of(runs, pair[1].row)) {
-            *pairs.entry((pair[1].row - pair[0].row, pair[0].class == pair[1].class)).or_default() += 1.0;
+        let mut is_seen = vec![false; classes];
+        for pair in marks.windows(2) {
+            is_seen[pair[0].class] = true;
+            // People label every class on purpose, so the step to a new one is no sign that the ground changes often.
+            if range_of(runs, pair[0].row) == range_of(runs, pair[1].row) {
+                *pairs.entry((pair[1].row - pair[0].row, pair[0].class == pair[1].class)).or_default() +=
+                    if is_seen[pair[1].class] { 1.0 } else { tune("forced", 0.0).into() };
+            }
         }
         let log_posterior = |log_dwell: f64| {
             let likelihoods = pairs.iter().map(|(&(distance, agree), count)| {
@@ -29,7 +55,7 @@ impl Dwell {
                 count * (anew / classes as f64 + if agree { 1.0 - anew } else { 0.0 }).ln()
             });
             likelihoods.sum::<f64>()
-                - 0.5 * ((log_dwell - f64::from(tune("t0", 90.0)).ln()) / f64::from(tune("ts", 1.2))).powi(2)
+                - 0.5 * ((log_dwell - f64::from(self.frames).ln()) / f64::from(tune("ts", 1.2))).powi(2)
         };
         // From 4 to 4,000 frames.
         let grid = (0..40).map(|step| 4f64.ln() + f64::from(step) * 1000f64.ln() / 39.0);
@@ -60,7 +86,7 @@ impl Dwell {
     }
 
     fn relative(self) -> f32 {
-        self.frames.min(tune("tmax", 4000.0)) / REFERENCE
+        self.frames.min(tune("tmax", 300.0)) / Self::REFERENCE.frames
     }
 }
 
@@ -77,7 +103,7 @@ mod tests {
                 Mark { row, class, weight: 1.0 }
             });
             let marks: Vec<_> = chain.filter(|mark| mark.row % 17 == 0).collect();
-            let estimate = Dwell::estimate(&marks, 5, std::slice::from_ref(&(0..100_000)));
+            let estimate = Dwell::REFERENCE.given(&marks, 5, std::slice::from_ref(&(0..100_000)));
             approx::assert_relative_eq!(estimate.frames, dwell, max_relative = 0.15);
         }
     }
