@@ -59,9 +59,3 @@ pub use stream::{Stream, Update};
 pub use suggest::{Moment, Strategy};
 pub use timeline::Timeline;
 pub use train::{MapPoint, Trained};
-
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<std::collections::HashMap<String, f32>> =
-        std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
-    ALL.get(name).copied().unwrap_or(default)
-}

@@ -11,7 +11,6 @@ use underfoot_lapsvm::{LapSvm, Scratch};
 use self::filter::{Filter, FilterSettings};
 use crate::metric::Projection;
 use crate::rows::{Rows, squared_distance};
-use crate::tune;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Live {
@@ -102,5 +101,5 @@ fn nearest<'a>(point: &[f32], prototypes: impl Iterator<Item = &'a [f32]>) -> f3
 
 /// What the log odds are divided by, for a frame this many times as strange as usual.
 fn doubt(relative_strangeness: f32) -> f32 {
-    relative_strangeness.clamp(tune("dlo", 1.0), 1e3).powf(tune("doubt", 0.5))
+    relative_strangeness.clamp(1.0, 1e3).sqrt()
 }

@@ -6,9 +6,9 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::frames::Track;
 use crate::rows::{Rows, add_scaled, range_of, spread};
-use crate::{Error, tune};
 
 /// A covariance is measured on at most this many rows.
 const SAMPLE_ROWS: usize = 6000;
@@ -16,6 +16,12 @@ const SAMPLE_ROWS: usize = 6000;
 const NOISE_FLOOR: f64 = 0.05;
 /// Frames this many apart share no samples, and nearly always the ground.
 const SLOW_LAG: usize = 4;
+/// Variation within a class lasts if it shows in a mean over this many rows on each side.
+const LASTING_REACH: usize = 10;
+/// The weight of single frames' variation, against the lasting one.
+const BRIEF_SHARE: f64 = 0.3;
+/// How much more the telling directions count, as a power of their ratio of signal to noise.
+const EMPHASIS: f64 = 0.2;
 
 /// A matrix with a row for each feature and a column for each direction, the most telling first.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -65,10 +71,9 @@ impl Projection {
                 add_scaled(out, -1.0, &means[classes[row]]);
             })
         };
-        let brief = f64::from(tune("al", 0.3));
-        let noise = within(0)? * brief + within(tune("reach", 10.0) as usize)? * (1.0 - brief);
+        let noise = within(0)? * BRIEF_SHARE + within(LASTING_REACH)? * (1.0 - BRIEF_SHARE);
         let signal = covariance(x, |row, out| add_window(row, 2, out))?;
-        Self::by_ratio(signal, noise, x.len(), directions, f64::from(tune("pw", 0.2)))
+        Self::by_ratio(signal, noise, x.len(), directions, EMPHASIS)
     }
 
     /// Solves `signal v = ratio noise v`. Each direction has unit noise, and is then scaled by `ratio^emphasis`.

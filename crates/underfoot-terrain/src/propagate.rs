@@ -10,7 +10,7 @@ mod segments;
 
 use std::ops::Range;
 
-use underfoot_core::best_class;
+use underfoot_core::{best_class, softmax};
 use underfoot_graph::{Graph, Normalisation};
 use underfoot_lapsvm::{Expansion, Kernel, LapSvmParams, Loss, Multiclass};
 
@@ -20,7 +20,13 @@ use crate::frames::Track;
 use crate::marks::Mark;
 use crate::metric::Projection;
 use crate::rows::{Rows, add_scaled, range_of, typical_margin};
-use crate::{Error, Idea, TerrainParams, tune};
+use crate::{Error, Idea, TerrainParams};
+
+const SLOW_DIRECTIONS: usize = 36;
+const LANDMARKS: usize = 320;
+const GAMMA_M: f64 = 0.15;
+/// The chain takes near frames as independent, so its log odds are this many times too sure.
+const OVERCONFIDENCE: f32 = 1.6;
 
 /// What is learned from a track before any label is seen.
 #[derive(Debug)]
@@ -38,7 +44,7 @@ pub(crate) struct Survey {
 impl Survey {
     pub(crate) fn new(track: &Track, params: &TerrainParams) -> Result<Self, Error> {
         let slow = match params.uses(Idea::SlowMetric) {
-            true => Projection::slow(track, tune("dim", 36.0) as usize)?,
+            true => Projection::slow(track, SLOW_DIRECTIONS)?,
             false => Projection::identity(track.features.width),
         };
         let points = slow.apply(&track.features)?;
@@ -59,8 +65,7 @@ impl Survey {
 
     /// The chance that the class is drawn anew just before each row.
     pub(crate) fn switch_chances(&self, dwell: Dwell) -> Vec<f32> {
-        let cap = tune("cc", 3.0);
-        let mut chances: Vec<f32> = self.change.iter().map(|change| change.clamp(0.1, cap).powf(1.5)).collect();
+        let mut chances: Vec<f32> = self.change.iter().map(|change| change.clamp(0.1, 3.0).powf(1.5)).collect();
         let mean = chances.iter().copied().map(f64::from).sum::<f64>() / chances.len() as f64;
         let scale = dwell.switch_chance() / mean as f32;
         chances.iter_mut().for_each(|chance| *chance = (*chance * scale).min(0.5));
@@ -81,10 +86,10 @@ impl Survey {
         }
         let switches = if params.uses(Idea::Decoding) { self.switch_chances(dwell) } else { vec![1.0; evidence.len()] };
         let mut posteriors = decode::posteriors(evidence, marks, &switches);
-        let temper = tune("temper", 1.6);
         for row in posteriors.iter_mut() {
-            row.iter_mut().for_each(|probability| *probability = probability.max(f32::MIN_POSITIVE).ln() / temper);
-            underfoot_core::softmax(row);
+            row.iter_mut()
+                .for_each(|probability| *probability = probability.max(f32::MIN_POSITIVE).ln() / OVERCONFIDENCE);
+            softmax(row);
         }
         Ok(posteriors)
     }
@@ -102,16 +107,17 @@ fn score(segments: &Segments, marks: &[Mark], params: &TerrainParams) -> Result<
     let in_time = (1..count).map(|segment| (segment - 1, segment, f64::from(segments.links[segment])));
     let laplacian = Graph::from_edges(count, in_time)?.laplacian(Normalisation::Plain);
 
-    let fit = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(tune("g", 1.0) / segments.points.total_variance()) })
+    let fit = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(segments.points.total_variance().recip()) })
         .gamma_k(f64::from(segments.dwell.ridge()))
-        .gamma_m(f64::from(tune("gm", 0.15)))
-        .loss(if tune("hinge1", 0.0) > 0.0 { Loss::SquaredHinge } else { Loss::LeastSquares })
+        .gamma_m(GAMMA_M)
+        .loss(Loss::LeastSquares)
         .multiclass(Multiclass::OneVersusRest)
-        .expansion(Expansion::Landmarks(tune("m1", 320.0) as usize))
+        .expansion(Expansion::Landmarks(LANDMARKS))
         .seed(params.seed)
         .fit_weighted(points, &labels, &weights, params.uses(Idea::Graph).then_some(&laplacian))?;
     let mut scores = Rows { width: fit.model.classes().len(), values: fit.scores };
-    for _ in 0..tune("bal", 2.0) as usize {
+    // The first pass changes the classes that the second goes by.
+    for _ in 0..2 {
         balance(&mut scores, &labels, &segments.ranges);
     }
     Ok(scores)

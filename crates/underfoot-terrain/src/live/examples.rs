@@ -4,7 +4,11 @@ use underfoot_core::best_class;
 
 use crate::rows::{Rows, range_of, split, spread};
 use crate::train::Lesson;
-use crate::{Idea, TerrainParams, tune};
+use crate::{Idea, TerrainParams};
+
+/// Half of the rows are taken, as frames overlap, but a short drive whole and a very long one more thinly.
+const FEWEST_ROWS: usize = 4000;
+const MOST_ROWS: usize = 30_000;
 
 /// The rows that the robot's model is fitted to. They come in short unbroken pieces, so a filter can run along them.
 pub(super) struct Examples {
@@ -39,7 +43,7 @@ impl Examples {
                 pieces[class].push(piece);
             }
         }
-        let budget = (count / 2).clamp(tune("rows", 4000.0) as usize, 30_000);
+        let budget = (count / 2).clamp(FEWEST_ROWS, MOST_ROWS);
         let most = (budget / piece_rows / pieces.len()).max(4);
         let chosen =
             pieces.iter().flat_map(|pieces| spread(pieces.len(), most).flat_map(|piece| pieces[piece].clone()));

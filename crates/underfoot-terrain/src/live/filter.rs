@@ -2,7 +2,16 @@ use serde::{Deserialize, Serialize};
 use underfoot_core::{Smoother, Smoothing, best_class, softmax};
 
 use crate::rows::{blend, squared_distance};
-use crate::tune;
+
+/// The most log odds that one frame holds against a class.
+const MOST_EVIDENCE: f32 = 2.6;
+/// How many times as likely as usual the hardest jump makes a change of ground.
+const MOST_ODDS: f64 = 300.0;
+/// The weight of a new frame in the recent averages, and the jump, in usual jumps, that replaces them outright.
+const RECENT_RATE: f32 = 0.25;
+const FULL_JUMP: f32 = 20.0;
+/// The weight of a new frame in the average that jumps are measured from.
+const EARLIER_RATE: f32 = 0.3;
 
 /// What a [`Filter`] learns from the training drive.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -13,6 +22,8 @@ pub(super) struct FilterSettings {
     pub usual_jump: f32,
     /// Its times count frames, so that they stand still while the robot is parked.
     pub smoothing: Smoothing,
+    /// Whether a jump of the features makes a change of ground likelier.
+    pub heeds_jumps: bool,
 }
 
 /// Follows the class through noisy scores. It holds on while the features are steady, and lets go when they jump.
@@ -25,6 +36,8 @@ pub(super) struct Filter {
     likelihoods: Vec<f32>,
     recent_scores: Vec<f32>,
     recent_point: Vec<f32>,
+    /// The share of one frame's noise that is left in the recent averages.
+    noise: f32,
 }
 
 impl Filter {
@@ -37,6 +50,7 @@ impl Filter {
             likelihoods: vec![0.0; classes],
             recent_scores: vec![0.0; classes],
             recent_point: vec![0.0; directions],
+            noise: 1.0,
         }
     }
 
@@ -46,19 +60,22 @@ impl Filter {
 
     pub(super) fn update(&mut self, scores: &[f32], point: &[f32], slow: &[f32]) {
         let jump = self.jumps.measure(slow).map(|jump| jump / self.settings.usual_jump);
-        let odds = jump
-            .map_or(f64::INFINITY, |jump| f64::from(jump).powf(tune("sp", 2.0).into()).min(tune("omax", 300.0).into()));
+        let power = if self.settings.heeds_jumps { 2 } else { 0 };
+        let odds = jump.map_or(f64::INFINITY, |jump| f64::from(jump).powi(power).min(MOST_ODDS));
 
         let (best, gain) = (scores[best_class(scores)], self.settings.gain);
-        let floor = -tune("cap", 2.6);
-        self.likelihoods.iter_mut().zip(scores).for_each(|(log, score)| *log = (gain * (score - best)).max(floor));
+        self.likelihoods
+            .iter_mut()
+            .zip(scores)
+            .for_each(|(log, score)| *log = (gain * (score - best)).max(-MOST_EVIDENCE));
         softmax(&mut self.likelihoods);
         self.frames += 1.0;
         self.smoother.update_with_odds(self.frames, &self.likelihoods, odds);
 
-        let rate = jump.map_or(1.0, |jump| (jump / tune("reset", 20.0)).clamp(tune("rate", 0.25), 1.0));
+        let rate = jump.map_or(1.0, |jump| (jump / FULL_JUMP).clamp(RECENT_RATE, 1.0));
         blend(&mut self.recent_point, rate, point);
         blend(&mut self.recent_scores, rate, scores);
+        self.noise = (1.0 - rate).powi(2) * self.noise + rate * rate;
     }
 
     /// The average of the last few points.
@@ -71,7 +88,8 @@ impl Filter {
         let best = best_class(&self.recent_scores);
         let shortfall = |(class, &score): (usize, &f32)| (1.0 + if class == best { -score } else { score }).max(0.0);
         let loss: f32 = self.recent_scores.iter().enumerate().map(shortfall).map(|short| short * short).sum();
-        distance * (loss + tune("loss0", 1.0))
+        // Just after a jump the average is of few frames, and their noise alone trebles the distance.
+        distance * (1.0 + loss) / (1.0 + 3.5 * self.noise)
     }
 
     pub(super) fn log_belief(&self, divisor: f32, out: &mut [f32]) {
@@ -97,7 +115,7 @@ impl JumpMeter {
     pub(super) fn measure(&mut self, point: &[f32]) -> Option<f32> {
         let jump = (!std::mem::take(&mut self.is_fresh)).then(|| squared_distance(point, &self.earlier));
         match jump {
-            Some(_) => blend(&mut self.earlier, tune("sa", 0.3), &self.previous),
+            Some(_) => blend(&mut self.earlier, EARLIER_RATE, &self.previous),
             None => self.earlier.copy_from_slice(point),
         }
         self.previous.copy_from_slice(point);

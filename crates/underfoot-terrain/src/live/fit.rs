@@ -1,6 +1,6 @@
 use rayon::prelude::*;
 use underfoot_core::{Smoothing, Temperature};
-use underfoot_lapsvm::{Expansion, Kernel, LandmarkProblem, LapSvmParams, Loss, Multiclass};
+use underfoot_lapsvm::{Kernel, LandmarkProblem, LapSvmParams, Multiclass};
 
 use super::examples::Examples;
 use super::filter::{Filter, FilterSettings, JumpMeter};
@@ -8,10 +8,22 @@ use super::{Live, doubt, nearest};
 use crate::metric::Projection;
 use crate::rows::{Rows, quantile, spread, typical, typical_margin};
 use crate::train::Lesson;
-use crate::{Error, Idea, TerrainParams, tune};
+use crate::{Error, Idea, TerrainParams};
 
 /// The most frames that set the temperature and the limit of strangeness.
 const CALIBRATION_ROWS: usize = 1500;
+/// These three bound the work of a frame, whatever the size of the training data.
+const DIRECTIONS: usize = 96;
+const SLOW_DIRECTIONS: usize = 6;
+const LANDMARKS: usize = 384;
+/// The log odds that a frame with a typical held-out margin adds.
+const TYPICAL_EVIDENCE: f32 = 1.3;
+/// How many frames the ground lasts while the features are steady, and when nothing is known of their jumps.
+const STEADY_DWELL: f64 = 500.0;
+const BLIND_DWELL: f64 = 100.0;
+/// The share of held-out frames that count as familiar, with the limit kept within these multiples of the median.
+const FAMILIAR_SHARE: f32 = 0.95;
+const STRANGE_MULTIPLES: [f32; 2] = [1.8, 8.0];
 
 impl Live {
     /// Fits the classifier to the most probable class of each row of the track.
@@ -24,24 +36,17 @@ impl Live {
         let examples = Examples::choose(lesson, probabilities, params);
         let features = lesson.track.features.select(&examples.rows);
         let metric = match params.uses(Idea::ClassMetric) {
-            true => Projection::between_classes(
-                &features,
-                &examples.classes,
-                &examples.stretches,
-                tune("dim2", 96.0) as usize,
-            )?,
+            true => Projection::between_classes(&features, &examples.classes, &examples.stretches, DIRECTIONS)?,
             false => Projection::identity(features.width),
         };
-        let slow = if params.uses(Idea::SlowMetric) { slow.leading(tune("nd", 6.0) as usize) } else { slow.clone() };
+        let slow = if params.uses(Idea::SlowMetric) { slow.leading(SLOW_DIRECTIONS) } else { slow.clone() };
         let (points, slow_points) = (metric.apply(&features)?, slow.apply(&features)?);
 
-        let landmarks = examples.landmarks(tune("m2", 384.0) as usize);
-        let svm = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(tune("g2", 0.7) / points.total_variance()) })
-            .gamma_k(tune("lam", 0.03).into())
-            .loss(if tune("hinge", 1.0) > 0.0 { Loss::SquaredHinge } else { Loss::LeastSquares })
-            .multiclass(if tune("ovo", 0.0) > 0.0 { Multiclass::OneVersusOne } else { Multiclass::OneVersusRest })
-            .expansion(Expansion::Landmarks(landmarks.len()))
-            .tolerance(tune("tol", 1e-2).into());
+        let landmarks = examples.landmarks(LANDMARKS);
+        let svm = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(0.7 / points.total_variance()) })
+            .gamma_k(0.03)
+            .multiclass(Multiclass::OneVersusRest)
+            .tolerance(1e-2);
         let problem = svm.prepare_at(points.points()?, None, &landmarks)?;
         let labels: Vec<_> = examples.classes.iter().copied().map(Some).collect();
         let (whole, held_out) = rayon::join(
@@ -51,11 +56,13 @@ impl Live {
         let (whole, held_out) = (whole?, held_out?);
 
         let mut jumps = JumpMeter::new(slow_points.width);
-        let dwell = if params.uses(Idea::ChangeDetection) { tune("dwell", 500.0) } else { 100.0 };
+        let heeds_jumps = params.uses(Idea::ChangeDetection);
         let filter = FilterSettings {
-            gain: tune("gain", 1.3) * (2.0 / typical_margin(&held_out)).powf(tune("norm", 1.0)) / 2.0,
+            gain: TYPICAL_EVIDENCE / typical_margin(&held_out),
             usual_jump: typical(slow_points.iter().filter_map(|point| jumps.measure(point))),
-            smoothing: Smoothing::new(dwell.into(), 1.0).unwrap(),
+            smoothing: Smoothing::new(if heeds_jumps { STEADY_DWELL } else { BLIND_DWELL }, 1.0)
+                .expect("positive times"),
+            heeds_jumps,
         };
         let trial = Trial::run(filter, &held_out, &points, &slow_points);
         let prototypes = trial.recent_points.select(&landmarks);
@@ -69,8 +76,8 @@ impl Live {
         });
         let strangeness: Vec<f32> = strangeness.collect();
         let usual_strangeness = typical(strangeness.iter().copied());
-        let most_strangeness = quantile(strangeness.iter().copied(), tune("q", 0.95))
-            .clamp(tune("lo", 1.8) * usual_strangeness, tune("hi", 8.0) * usual_strangeness);
+        let [least, most] = STRANGE_MULTIPLES.map(|multiple| multiple * usual_strangeness);
+        let most_strangeness = quantile(strangeness.iter().copied(), FAMILIAR_SHARE).clamp(least, most);
 
         let mut logs = trial.log_beliefs.select(&sample);
         for (row, strangeness) in logs.iter_mut().zip(strangeness) {
@@ -78,8 +85,6 @@ impl Live {
         }
         let truth: Vec<usize> = sample.iter().map(|&example| examples.classes[example]).collect();
         let temperature = Temperature::fit(&logs.values, &truth);
-        let temperature =
-            Temperature::try_from((temperature.value() * tune("tmul", 1.0)).max(tune("tmin", 0.0))).unwrap();
         Ok(Self {
             metric,
             slow,

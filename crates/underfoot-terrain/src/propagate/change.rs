@@ -3,14 +3,17 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::rows::{Rows, range_of, typical};
-use crate::tune;
+
+/// The rows on each side that are compared.
+const REACH: usize = 4;
+/// The slowest directions, in which a change shows above the noise.
+const DIRECTIONS: usize = 24;
 
 /// For each row, the squared difference between the means of the rows before and from it, over its typical value.
 pub(super) fn strengths(points: &Rows, runs: &[Range<usize>]) -> Vec<f32> {
-    let (reach, directions) = (tune("h", 4.0) as usize, tune("cd", 24.0) as usize);
     let strength = |difference: &mut Vec<f32>, row: usize| {
         let run = &runs[range_of(runs, row)];
-        let (before, after) = (row.saturating_sub(reach).max(run.start)..row, row..run.end.min(row + reach));
+        let (before, after) = (row.saturating_sub(REACH).max(run.start)..row, row..run.end.min(row + REACH));
         if before.is_empty() {
             return None;
         }
@@ -22,7 +25,7 @@ pub(super) fn strengths(points: &Rows, runs: &[Range<usize>]) -> Vec<f32> {
         Some(difference.iter().map(|value| value * value).sum::<f32>() / variance)
     };
     let rows = (0..points.len()).into_par_iter().with_min_len(1024);
-    let strengths: Vec<_> = rows.map_init(|| vec![0.0; directions], strength).collect();
+    let strengths: Vec<_> = rows.map_init(|| vec![0.0; DIRECTIONS], strength).collect();
     let scale = typical(strengths.iter().flatten().copied());
     strengths.into_iter().map(|strength| strength.map_or(1.0, |strength| strength / scale)).collect()
 }

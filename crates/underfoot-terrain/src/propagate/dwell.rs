@@ -3,10 +3,13 @@ use std::ops::Range;
 
 use crate::marks::Mark;
 use crate::rows::{Rows, range_of, spread, sum_pairs};
-use crate::tune;
 
 /// The slowest few directions tell how long the ground lasts.
 const DIRECTIONS: usize = 4;
+/// The deviation of the log dwell about what the features suggest.
+const PRIOR_WIDTH: f64 = 0.8;
+/// A longer dwell changes no setting, or short stretches between long ones would be lost.
+const LONGEST: f32 = 200.0;
 
 /// How many frames the ground lasts, and the settings that follow: the longer, the more time counts against features.
 #[derive(Debug, Clone, Copy)]
@@ -20,7 +23,7 @@ impl Dwell {
 
     /// From the lag at which the slow features have lost half of their autocovariance.
     pub(super) fn of_features(points: &Rows, runs: &[Range<usize>]) -> Self {
-        let directions = (tune("dd", DIRECTIONS as f32) as usize).min(points.width);
+        let directions = DIRECTIONS.min(points.width);
         let autocovariance = |lag: usize| {
             let rows = spread(points.len(), 4000).filter(|&row| row + lag < runs[range_of(runs, row)].end);
             let product =
@@ -32,7 +35,7 @@ impl Dwell {
         // From 4 to 512 frames.
         let mut lags = (8..=36).map(|step| 2f32.powf(step as f32 / 4.0));
         let lag = lags.find(|&lag| autocovariance(lag as usize) <= half).unwrap_or(512.0);
-        Self { frames: tune("t0", 70.0) * (tune("dk", 2.0) * lag / 70.0).powf(tune("dp", 1.0)) }
+        Self { frames: 70.0 * (lag / 35.0).powf(1.3) }
     }
 
     /// The posterior mean of the log dwell, given how often consecutive labels agree across their distance.
@@ -44,9 +47,8 @@ impl Dwell {
         for pair in marks.windows(2) {
             is_seen[pair[0].class] = true;
             // People label every class on purpose, so the step to a new one is no sign that the ground changes often.
-            if range_of(runs, pair[0].row) == range_of(runs, pair[1].row) {
-                *pairs.entry((pair[1].row - pair[0].row, pair[0].class == pair[1].class)).or_default() +=
-                    if is_seen[pair[1].class] { 1.0 } else { tune("forced", 0.0).into() };
+            if is_seen[pair[1].class] && range_of(runs, pair[0].row) == range_of(runs, pair[1].row) {
+                *pairs.entry((pair[1].row - pair[0].row, pair[0].class == pair[1].class)).or_default() += 1.0;
             }
         }
         let log_posterior = |log_dwell: f64| {
@@ -54,8 +56,7 @@ impl Dwell {
                 let anew = -(-(distance as f64) / log_dwell.exp()).exp_m1();
                 count * (anew / classes as f64 + if agree { 1.0 - anew } else { 0.0 }).ln()
             });
-            likelihoods.sum::<f64>()
-                - 0.5 * ((log_dwell - f64::from(self.frames).ln()) / f64::from(tune("ts", 1.2))).powi(2)
+            likelihoods.sum::<f64>() - 0.5 * ((log_dwell - f64::from(self.frames).ln()) / PRIOR_WIDTH).powi(2)
         };
         // From 4 to 4,000 frames.
         let grid = (0..40).map(|step| 4f64.ln() + f64::from(step) * 1000f64.ln() / 39.0);
@@ -67,26 +68,26 @@ impl Dwell {
 
     /// How strongly a segment's features are pulled towards its neighbours', in frames.
     pub(super) fn coupling(self) -> f32 {
-        tune("sm", 3.0) * self.relative().powf(tune("smT", 1.5))
+        3.0 * self.relative().powf(1.5)
     }
 
     /// The LapSVM's `gamma_K`.
     pub(super) fn ridge(self) -> f32 {
-        tune("gk", 0.1) * self.relative().powf(-0.5)
+        0.1 * self.relative().powf(-0.5)
     }
 
     /// The log odds that one frame with a typical margin adds.
     pub(super) fn gain(self) -> f32 {
-        tune("gain1", 0.5) * self.relative().powf(tune("gainT", -0.7))
+        0.65 * self.relative().powf(-0.7)
     }
 
     /// The mean chance of a switch at each frame. It is below `1 / frames`, as near frames make the same mistakes.
     pub(super) fn switch_chance(self) -> f32 {
-        tune("sw1", 0.005) * self.relative().powf(-1.5)
+        0.005 * self.relative().powf(-1.5)
     }
 
     fn relative(self) -> f32 {
-        self.frames.min(tune("tmax", 300.0)) / Self::REFERENCE.frames
+        self.frames.min(LONGEST) / Self::REFERENCE.frames
     }
 }
 

@@ -5,7 +5,6 @@ use underfoot_core::best_class;
 use super::{Dwell, Survey};
 use crate::marks::Mark;
 use crate::rows::{Rows, add_scaled, split, typical};
-use crate::tune;
 
 /// The most rows in a segment, for ground so even that the change has no peak.
 const LONGEST: usize = 8;
@@ -41,7 +40,7 @@ impl Segments {
         let scale = typical(ranges.iter().map(|rows| change[rows.start]));
         let link = |rows: &Range<usize>| match survey.runs.binary_search_by_key(&rows.start, |run| run.start) {
             Ok(_) => 0.0,
-            Err(_) => (change[rows.start] / scale).max(0.5).powf(-tune("cp", 1.3)),
+            Err(_) => (change[rows.start] / scale).max(0.5).powf(-1.3),
         };
         let links: Vec<f32> = ranges.iter().map(link).collect();
         let points = smooth(&survey.points, &ranges, &links, dwell.coupling());

@@ -8,25 +8,28 @@ use super::Picks;
 use crate::marks::Mark;
 use crate::propagate::{Dwell, Segments, Survey};
 use crate::rows::{Rows, range_of, spread, squared_distance, sum_pairs};
-use crate::tune;
 
 /// At least this many evenly spaced frames stand for the drive.
 const SITES: usize = 1500;
+/// Features are smoothed as for ground that lasts this long, which hides no short stretch.
+const SMOOTHING: Dwell = Dwell { frames: 30.0 };
+/// Only the slowest directions are compared: a label cannot speak for noise.
+const DIRECTIONS: usize = 16;
+/// A site that is surely wrong counts this much more than one that is surely right.
+const DOUBT_WORTH: f32 = 5.0;
 
 /// `doubts` holds the chance that each row's class is wrong, given the marks.
 pub(super) fn pick(survey: &Survey, marks: &[Mark], doubts: &[f32], picks: &mut Picks) {
-    let segments = Segments::new(survey, marks, Dwell { frames: tune("sdw", 30.0) });
-    let point = |row: usize| {
-        &segments.points[range_of(&segments.ranges, row)][..tune("sd", 16.0).min(segments.points.width as f32) as usize]
-    };
+    let segments = Segments::new(survey, marks, SMOOTHING);
+    let width = DIRECTIONS.min(segments.points.width);
+    let point = |row: usize| &segments.points[range_of(&segments.ranges, row)][..width];
     let rows: Vec<usize> = spread(survey.points.len(), SITES.max(2 * picks.count)).collect();
-    let sites = Rows { width: point(0).len(), values: rows.iter().flat_map(|&row| point(row)).copied().collect() };
+    let sites = Rows { width, values: rows.iter().flat_map(|&row| point(row)).copied().collect() };
 
-    // How well a label at `label` speaks for each site. A doubtful site counts for more.
-    let gamma = tune("sg", 1.5) / sites.total_variance();
-    let dw = tune("dw", 5.0);
+    // How well a label at `label` speaks for each site.
+    let gamma = 1.0 / sites.total_variance();
     let speak = |label: &[f32], site: usize| {
-        (1.0 + dw * doubts[rows[site]]) * (-gamma * squared_distance(label, &sites[site])).max(-30.0).exp()
+        (1.0 + DOUBT_WORTH * doubts[rows[site]]) * (-gamma * squared_distance(label, &sites[site])).max(-30.0).exp()
     };
     let mut voices = Rows::zeros(rows.len(), rows.len());
     voices.values.par_chunks_mut(rows.len()).enumerate().for_each(|(label, voice)| {
@@ -42,11 +45,8 @@ pub(super) fn pick(survey: &Survey, marks: &[Mark], doubts: &[f32], picks: &mut 
         near.iter().copied().fold(1.0, f32::max).powf(-0.3)
     };
     // Gains only fall, so one that still leads once it is brought up to date is the best. Their bits sort as they do.
-    let power = tune("gp", 1.0) > 1.0;
     let gain = |site: usize, covered: &[f32]| {
-        let gain = sum_pairs(&voices[site], covered, |voice, covered| {
-            (voice - covered).max(0.0).powi(if power { 2 } else { 1 })
-        });
+        let gain = sum_pairs(&voices[site], covered, |voice, covered| (voice - covered).max(0.0));
         ((gain * steadiness(rows[site])).to_bits(), site)
     };
     let mut queue: BinaryHeap<_> = (0..rows.len()).map(|site| gain(site, &covered)).collect();
