@@ -1,5 +1,7 @@
 //! `terrain train`, `terrain predict` and `terrain suggest`.
 
+mod report;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -34,6 +36,9 @@ pub(crate) struct Train {
     /// Write a label for every frame of the logs, as CSV
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
+    /// Write a page with the drive along time, a t-SNE map, held-out accuracy and the settings chosen
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -126,7 +131,7 @@ pub(crate) fn run(command: Command) -> Result<()> {
 }
 
 fn train(args: Train) -> Result<()> {
-    let outputs = [&args.out].into_iter().chain(&args.predictions).map(PathBuf::as_path);
+    let outputs = [&args.out].into_iter().chain(&args.predictions).chain(&args.report).map(PathBuf::as_path);
     let inputs = args.logs.iter().chain([&args.labels]).map(PathBuf::as_path);
     output::check_outputs(outputs, inputs.chain(args.reading.companions()))?;
 
@@ -139,6 +144,10 @@ fn train(args: Train) -> Result<()> {
     trained.model.save(&args.out)?;
     if let Some(path) = &args.predictions {
         output::write_file(path, &table(&drives, &trained.timelines)?)?;
+    }
+    if let Some(path) = &args.report {
+        let held_out = params.evaluate(&drives, &labels)?;
+        output::write_file(path, report::page(&drives, &labels, &trained, held_out)?.as_bytes())?;
     }
     for label in &trained.unused_labels {
         let row = label.row.map(|row| format!(" in row {row}")).unwrap_or_default();
