@@ -20,20 +20,53 @@ impl BorealTc {
     /// Reads every `CLASS/imu_*.csv` in `folder`. A class needs two runs, which leaves out the data set's mixed run.
     pub fn read(folder: &Path) -> Result<Self> {
         let mut classes = BTreeMap::new();
-        for class in entries(folder)?.iter().filter(|path| path.is_dir()) {
-            let is_imu = |path: &&PathBuf| name(path).starts_with("imu_") && name(path).ends_with(".csv");
-            let mut runs =
-                entries(class)?.iter().filter(is_imu).map(|path| read_run(path)).collect::<Result<Vec<_>>>()?;
+        for (class, files) in Self::files(folder)? {
+            let mut runs = files.iter().map(|path| read_run(path)).collect::<Result<Vec<_>>>()?;
             runs.retain(|run| run.len() >= 2 * FADE);
-            if runs.len() >= 2 {
-                classes.insert(name(class).to_lowercase().replace('_', " "), runs);
+            classes.insert(class, runs);
+        }
+        Ok(Self(classes))
+    }
+
+    /// The IMU files of each class that [`read`](Self::read) takes.
+    pub fn files(folder: &Path) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+        let mut classes = BTreeMap::new();
+        for class in entries(folder)?.iter().filter(|path| path.is_dir()) {
+            let mut files = entries(class)?;
+            files.retain(|path| name(path).starts_with("imu_") && name(path).ends_with(".csv"));
+            if files.len() >= 2 {
+                classes.insert(name(class).to_lowercase().replace('_', " "), files);
             }
         }
         if classes.len() < 2 {
             let expected = "a folder for each class, with files like ICE/imu_00.csv, as in BorealTC's data/borealtc";
             return Err(format!("{} should hold {expected}", folder.display()).into());
         }
-        Ok(Self(classes))
+        Ok(classes)
+    }
+
+    /// Two thirds of each class's runs, and the other third, whole.
+    pub fn hold_out(&self, seed: u64) -> [Self; 2] {
+        let (mut rng, mut kept) = (fastrand::Rng::with_seed(seed), self.0.clone());
+        let held = kept.iter_mut().map(|(class, runs)| {
+            rng.shuffle(runs);
+            (class.clone(), runs.drain(..(runs.len() / 3).max(1)).collect())
+        });
+        let held = held.collect();
+        [Self(kept), Self(held)]
+    }
+
+    /// The same runs, less one class.
+    pub fn without(&self, class: &str) -> Self {
+        let mut classes = self.0.clone();
+        classes.remove(class);
+        Self(classes)
+    }
+
+    /// The most seconds of each class that [`splice`](Self::splice) can take.
+    pub fn seconds(&self) -> usize {
+        let samples = self.0.values().map(|runs| runs.iter().map(|run| run.len() - FADE).sum::<usize>());
+        samples.min().unwrap_or(0) / RATE_HZ as usize
     }
 
     /// A drive with `class_s` seconds of each class, in shuffled stretches of `dwell_s`.
