@@ -30,8 +30,8 @@ impl PaperFeatures {
 
 /// The settings of Shi et al., "Laplacian Support Vector Machine for Vibration-Based Robotic Terrain Classification".
 ///
-/// The defaults are row 4 of its Table 2. The features are standardised, the kernel is `exp(-d² / features)`, and the
-/// Laplacian is the symmetric normalised one.
+/// The defaults are row 4 of its Table 2. The features are standardised, and the Laplacian is the symmetric
+/// normalised one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct PaperParams {
     /// The features; the spectrum by default.
@@ -48,6 +48,8 @@ pub struct PaperParams {
     pub mu: f64,
     /// The merged weights are raised to this power, the nonlinearity of eq. 21; 1 by default.
     pub weight_power: f64,
+    /// The kernel is `exp(-kernel_scale d² / features)`; 1 by default. The paper does not state its kernel.
+    pub kernel_scale: f64,
     /// The weight of the kernel norm; 1e-6 by default.
     pub gamma_k: f64,
     /// The weight of smoothness over the graph; 1 by default. 0 gives the plain SVM.
@@ -57,7 +59,18 @@ pub struct PaperParams {
 impl Default for PaperParams {
     fn default() -> Self {
         let features = PaperFeatures::default();
-        Self { features, k1: 6, t1: None, k2: 11, t2: 0.5, mu: 0.1, weight_power: 1.0, gamma_k: 1e-6, gamma_m: 1.0 }
+        Self {
+            features,
+            k1: 6,
+            t1: None,
+            k2: 11,
+            t2: 0.5,
+            mu: 0.1,
+            weight_power: 1.0,
+            kernel_scale: 1.0,
+            gamma_k: 1e-6,
+            gamma_m: 1.0,
+        }
     }
 }
 
@@ -87,7 +100,7 @@ impl PaperParams {
         let x = &track.features;
         let (mut labels, mut weights) = (vec![None; x.len()], vec![0.0; x.len()]);
         marks.iter().for_each(|mark| (labels[mark.row], weights[mark.row]) = (Some(mark.class), mark.weight.into()));
-        let fit = LapSvmParams::new(Kernel::Rbf { gamma: 1.0 / x.width as f64 })
+        let fit = LapSvmParams::new(Kernel::Rbf { gamma: self.kernel_scale / x.width as f64 })
             .gamma_k(self.gamma_k)
             .gamma_m(self.gamma_m)
             .seed(seed)
