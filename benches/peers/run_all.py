@@ -1,4 +1,4 @@
-"""Builds the product, runs every script here on one thread and on two, and prints one Markdown table each.
+"""Builds the product, runs every timing script here on one thread and on two, and prints one Markdown table each.
 
     UNDERFOOT_DATA=DIR UNDERFOOT_WEIGHTS=DIR python benches/peers/run_all.py [TOPIC...]
 
@@ -14,7 +14,8 @@ from pathlib import Path
 from harness import HEADER
 
 HERE = Path(__file__).resolve().parent
-SCRIPTS = {path.stem: path for path in sorted(HERE.glob("*.py")) if path.stem not in ("harness", "run_all")}
+SCRIPTS = {path.stem: path for path in sorted(HERE.glob("*.py")) if "harness.row(" in path.read_text()}
+del SCRIPTS["harness"], SCRIPTS["run_all"]  # they only mention the call
 
 
 def measure(topic: str, threads: int) -> list[str]:
