@@ -10,13 +10,14 @@ use crate::inputs::standard_index;
 const NARROW_BANDS: usize = 10;
 /// The lowest band is about this many hertz wide at any sample rate, since soft ground shows in slow rocking.
 const LOWEST_BAND_HZ: f64 = 1.58;
+/// The features of each extra channel. They end the row.
+pub(crate) const OF_EXTRAS: [Statistic; 4] =
+    [Statistic::Mean, Statistic::L1Norm, Statistic::Deviation, Statistic::LogMeanSquare];
 
 pub(crate) fn adaptive<'a>(imu: &[String], extras: impl Iterator<Item = &'a String>, framing: Framing) -> FeatureSet {
     let set = FeatureSet::new(imu.iter().cloned().chain(extras.cloned()).map(Channel::new)).taper(Taper::Sine);
     let (shaken, slow) = (0..imu.len(), imu.len()..set.channels.len());
-    let not_accelerations =
-        (0..set.channels.len()).filter(|&at| !matches!(standard_index(&set.channels[at].name), Some(0..3)));
-    let not_accelerations: Vec<usize> = not_accelerations.collect();
+    let gyros = shaken.clone().filter(|&at| !matches!(standard_index(&imu[at]), Some(0..3))).collect::<Vec<_>>();
 
     let exponent = (framing.rate() / 2.0 / LOWEST_BAND_HZ).log(NARROW_BANDS as f64).max(1.0);
     let wide = Bands::Warped { count: 4, exponent: (exponent - 0.2).max(1.0) };
@@ -34,13 +35,11 @@ pub(crate) fn adaptive<'a>(imu: &[String], extras: impl Iterator<Item = &'a Stri
         kinds.push(FeatureKind::Coherences { bands: wide, ridge: 0.05 });
     }
     let mut set = kinds.into_iter().fold(set, |set, kind| set.with(kind, shaken.clone()));
-    if !not_accelerations.is_empty() {
-        set = set.with(Statistic::LogMeanSquare, not_accelerations);
+    if !gyros.is_empty() {
+        set = set.with(Statistic::LogMeanSquare, gyros);
     }
     if !slow.is_empty() {
-        set = [Statistic::Mean, Statistic::L1Norm, Statistic::Deviation]
-            .into_iter()
-            .fold(set, |set, kind| set.with(kind, slow.clone()));
+        set = OF_EXTRAS.into_iter().fold(set, |set, kind| set.with(kind, slow.clone()));
     }
     set
 }

@@ -104,6 +104,15 @@ impl Projection {
         Ok(Self(matrix))
     }
 
+    /// Adds the last `count` features as directions of their own, times `scale`.
+    pub(crate) fn with_last_features(&self, count: usize, scale: f32) -> Self {
+        let (features, width) = (self.0.len(), self.0.width);
+        let mut matrix = Rows::zeros(features, width + count);
+        matrix.iter_mut().zip(self.0.iter()).for_each(|(wider, row)| wider[..width].copy_from_slice(row));
+        (0..count).for_each(|added| matrix[features - count + added][width + added] = scale);
+        Self(matrix)
+    }
+
     /// Only the first directions.
     pub(crate) fn leading(&self, directions: usize) -> Self {
         let width = directions.min(self.0.width);

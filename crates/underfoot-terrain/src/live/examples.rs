@@ -6,7 +6,7 @@ use crate::rows::{Rows, range_of, split, spread};
 use crate::train::Lesson;
 use crate::{Idea, TerrainParams};
 
-/// Half of the rows are taken, as frames overlap, but a short drive whole and a very long one more thinly.
+/// Half of the rows are taken, as frames overlap, but more of a short or well labelled drive and fewer of a long one.
 const FEWEST_ROWS: usize = 4000;
 const MOST_ROWS: usize = 30_000;
 
@@ -43,11 +43,16 @@ impl Examples {
                 pieces[class].push(piece);
             }
         }
-        let budget = (count / 2).clamp(FEWEST_ROWS, MOST_ROWS);
-        let most = (budget / piece_rows / pieces.len()).max(4);
-        let chosen =
-            pieces.iter().flat_map(|pieces| spread(pieces.len(), most).flat_map(|piece| pieces[piece].clone()));
-        let mut rows: Vec<usize> = chosen.collect();
+        let budget = (count / 2).max(lesson.marks.len().min(2 * FEWEST_ROWS)).clamp(FEWEST_ROWS, MOST_ROWS);
+        // Small classes go first, and what they leave of their share goes to the larger ones.
+        let size = |pieces: &[Range<usize>]| pieces.iter().map(ExactSizeIterator::len).sum::<usize>();
+        pieces.sort_by_key(|pieces| size(pieces));
+        let mut rows = Vec::new();
+        for (done, own) in pieces.iter().enumerate() {
+            let share = budget.saturating_sub(rows.len()) / (pieces.len() - done);
+            let wanted = (own.len() * share / size(own)).max(4);
+            rows.extend(spread(own.len(), wanted).flat_map(|piece| own[piece].clone()));
+        }
         rows.sort_unstable();
 
         let classes: Vec<usize> = rows.iter().filter_map(|&row| labels[row]).collect();

@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 use underfoot_core::{Smoothing, Temperature};
 use underfoot_lapsvm::{Kernel, LandmarkProblem, LapSvmParams, Multiclass};
@@ -8,14 +10,17 @@ use super::{Live, doubt, nearest};
 use crate::metric::Projection;
 use crate::rows::{Rows, quantile, spread, typical, typical_margin};
 use crate::train::Lesson;
-use crate::{Error, Idea, TerrainParams};
+use crate::{Error, Idea, TerrainParams, features};
 
 /// The most frames that set the temperature and the limit of strangeness.
 const CALIBRATION_ROWS: usize = 1500;
 /// These three bound the work of a frame, whatever the size of the training data.
 const DIRECTIONS: usize = 96;
 const SLOW_DIRECTIONS: usize = 6;
-const LANDMARKS: usize = 384;
+const LANDMARKS: RangeInclusive<usize> = 384..=768;
+/// Many labels earn more landmarks, and a short drive needs fewer.
+const ROWS_A_LANDMARK: usize = 8;
+const FEWEST_LANDMARKS: usize = 48;
 /// The log odds that a frame with a typical held-out margin adds.
 const TYPICAL_EVIDENCE: f32 = 1.3;
 /// How many frames the ground lasts while the features are steady, and when nothing is known of their jumps.
@@ -39,10 +44,12 @@ impl Live {
             true => Projection::between_classes(&features, &examples.classes, &examples.stretches, DIRECTIONS)?,
             false => Projection::identity(features.width),
         };
+        let metric = stress_extras(metric, &features, lesson.inputs.extras.len())?;
         let slow = if params.uses(Idea::SlowMetric) { slow.leading(SLOW_DIRECTIONS) } else { slow.clone() };
         let (points, slow_points) = (metric.apply(&features)?, slow.apply(&features)?);
 
-        let landmarks = examples.landmarks(LANDMARKS);
+        let wanted = (lesson.marks.len() / ROWS_A_LANDMARK).clamp(*LANDMARKS.start(), *LANDMARKS.end());
+        let landmarks = examples.landmarks(wanted.min(FEWEST_LANDMARKS + points.len() / ROWS_A_LANDMARK));
         let svm = LapSvmParams::new(Kernel::Rbf { gamma: f64::from(0.7 / points.total_variance()) })
             .gamma_k(0.03)
             .multiclass(Multiclass::OneVersusRest)
@@ -96,6 +103,17 @@ impl Live {
             temperature,
         })
     }
+}
+
+/// The few features of extra channels would drown among the IMU's. Each channel gets an eighth of the IMU's say, and all
+/// together at most half.
+fn stress_extras(metric: Projection, features: &Rows, channels: usize) -> Result<Projection, Error> {
+    if channels == 0 {
+        return Ok(metric);
+    }
+    let count = channels * features::OF_EXTRAS.len();
+    let variance = metric.apply(features)?.total_variance() * (channels as f32 / 8.0).min(0.5);
+    Ok(metric.with_last_features(count, (variance / count as f32).sqrt()))
 }
 
 /// Scores each half of every class's examples by a model fitted to the other halves.
