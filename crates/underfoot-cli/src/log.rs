@@ -98,28 +98,31 @@ impl ReadArgs {
         })
     }
 
-    /// Reads each log, and prints its notes.
-    pub(crate) fn logs(&self, paths: &[PathBuf]) -> Result<Vec<Log>> {
-        paths.iter().enumerate().map(|(place, path)| read(&self.options(place, paths.len())?, path)).collect()
-    }
-
-    pub(crate) fn drives(&self, paths: &[PathBuf]) -> Result<Vec<Drive>> {
-        Ok(self.logs(paths)?.into_iter().map(|log| log.drive).collect())
-    }
-
-    /// Reads the channels that a model needs. `--channels` then only says where they come from.
-    pub(crate) fn log_with(&self, path: &Path, channels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Log> {
+    /// The same, for channels that a model or the odometry needs. `--channels` then only says where they come from.
+    pub(crate) fn options_for<'a>(
+        &self,
+        place: usize,
+        count: usize,
+        channels: impl IntoIterator<Item = &'a str>,
+    ) -> Result<ReadOptions> {
         let source = |channel: &str| {
-            let renamed =
-                self.channels.iter().find(|given| given.split_once('=').is_some_and(|(name, _)| name == channel));
-            renamed.cloned().unwrap_or(channel.into())
+            let is_its_source = |given: &&String| given.split_once('=').is_some_and(|(name, _)| name == channel);
+            self.channels.iter().find(is_its_source).cloned().unwrap_or(channel.into())
         };
-        let channels = channels.into_iter().map(|channel| source(channel.as_ref())).collect();
-        read(&ReadOptions { channels, ..self.options(0, 1)? }, path)
+        Ok(ReadOptions { channels: channels.into_iter().map(source).collect(), ..self.options(place, count)? })
     }
 
-    pub(crate) fn drive_with(&self, path: &Path, channels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Drive> {
-        Ok(self.log_with(path, channels)?.drive)
+    /// Reads each log, and prints its notes.
+    pub(crate) fn drives(&self, paths: &[PathBuf]) -> Result<Vec<Drive>> {
+        paths
+            .iter()
+            .enumerate()
+            .map(|(place, path)| Ok(read(&self.options(place, paths.len())?, path)?.drive))
+            .collect()
+    }
+
+    pub(crate) fn drive_with<'a>(&self, path: &Path, channels: impl IntoIterator<Item = &'a str>) -> Result<Drive> {
+        Ok(read(&self.options_for(0, 1, channels)?, path)?.drive)
     }
 
     /// The second files, which no output may replace.

@@ -29,7 +29,9 @@ pub(crate) struct Train {
     logs: Vec<PathBuf>,
     /// CSV of start,end,label in seconds from a log's first sample; with several logs, a log column too
     #[arg(long, value_name = "FILE")]
-    labels: PathBuf,
+    #[cfg_attr(feature = "surface", arg(required_unless_present = "photo_model"))]
+    #[cfg_attr(not(feature = "surface"), arg(required = true))]
+    labels: Option<PathBuf>,
     /// Where to save the model
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
@@ -43,6 +45,9 @@ pub(crate) struct Train {
     settings: Settings,
     #[command(flatten)]
     reading: ReadArgs,
+    #[cfg(feature = "surface")]
+    #[command(flatten)]
+    camera: crate::camera::PhotoModelArgs,
 }
 
 #[derive(Args)]
@@ -53,6 +58,9 @@ pub(crate) struct Predict {
     log: PathBuf,
     #[command(flatten)]
     reading: ReadArgs,
+    #[cfg(feature = "surface")]
+    #[command(flatten)]
+    camera: crate::camera::PhotoModelArgs,
 }
 
 #[derive(Args)]
@@ -73,6 +81,9 @@ pub(crate) struct Suggest {
     settings: Settings,
     #[command(flatten)]
     reading: ReadArgs,
+    #[cfg(feature = "surface")]
+    #[command(flatten)]
+    camera: crate::camera::PageArgs,
 }
 
 #[derive(Args)]
@@ -132,12 +143,16 @@ pub(crate) fn run(command: Command) -> Result<()> {
 
 fn train(args: Train) -> Result<()> {
     let outputs = [&args.out].into_iter().chain(&args.predictions).chain(&args.report).map(PathBuf::as_path);
-    let inputs = args.logs.iter().chain([&args.labels]).map(PathBuf::as_path);
+    let inputs = args.logs.iter().chain(&args.labels).map(PathBuf::as_path);
+    #[cfg(feature = "surface")]
+    let inputs = inputs.chain(args.camera.inputs());
     output::check_outputs(outputs, inputs.chain(args.reading.companions()))?;
 
     let drives = args.reading.drives(&args.logs)?;
-    let labels = read_labels(&args.labels, &drives)?;
-    labels.classes().with_context(|| args.labels.display().to_string())?;
+    let labels = given_labels(args.labels.as_deref(), &drives)?;
+    #[cfg(feature = "surface")]
+    let labels = args.camera.teach(&args.logs, &args.reading, &drives, labels)?;
+    labels.classes().with_context(|| args.labels.unwrap_or_default().display().to_string())?;
     let params = args.settings.params();
     let trained = params.fit_with_progress(&drives, &labels, &Bar::new()?)?;
 
@@ -165,11 +180,17 @@ fn train(args: Train) -> Result<()> {
     Ok(())
 }
 
+fn given_labels(path: Option<&Path>, drives: &[Drive]) -> Result<Labels> {
+    Ok(path.map(|path| read_labels(path, drives)).transpose()?.unwrap_or_default())
+}
+
 fn predict(args: Predict) -> Result<()> {
     let model = load(&args.model)?;
     let extras: Vec<&str> = model.extra_channels().collect();
     let drive = args.reading.drive_with(&args.log, ["imu"].into_iter().chain(extras))?;
     let timeline = model.predict(&drive)?;
+    #[cfg(feature = "surface")]
+    let timeline = args.camera.fuse(&args.log, &args.reading, timeline)?;
     if timeline.is_empty() {
         output::note(format_args!("note: {} has no unbroken stretch as long as a frame", drive.name()));
     }
@@ -182,7 +203,9 @@ fn load(path: &Path) -> Result<TerrainModel> {
 
 fn suggest(args: Suggest) -> Result<()> {
     let drives = args.reading.drives(&args.logs)?;
-    let labels: Labels = args.labels.map(|path| read_labels(path, &drives)).transpose()?.unwrap_or_default();
+    let labels = given_labels(args.labels.as_deref(), &drives)?;
+    #[cfg(feature = "surface")]
+    let page = args.camera.prepare(&args.logs, &args.reading, args.labels.as_deref())?;
     let strategy = match (args.strategy, args.settings.preset) {
         (Some(StrategyName::Coverage), _) | (None, Preset::Default) => Strategy::Coverage,
         (Some(StrategyName::Clusters), _) | (None, Preset::Paper) => Strategy::Clusters,
@@ -192,6 +215,8 @@ fn suggest(args: Suggest) -> Result<()> {
     if moments.len() < args.count as usize {
         output::note(format_args!("note: the logs have room for only {} more labels", moments.len()));
     }
+    #[cfg(feature = "surface")]
+    page.map(|page| page.write(&drives, &moments, &labels)).transpose()?;
     let mut form = Vec::new();
     write_suggestions(&mut form, &drives, moments.iter().map(|moment| (moment.drive, moment.start, moment.end)))?;
     output::print(&form)

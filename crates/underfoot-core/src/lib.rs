@@ -18,6 +18,7 @@
 mod atomic;
 mod calibration;
 mod classes;
+mod fusion;
 mod metrics;
 pub mod model_file;
 mod prediction;
@@ -29,6 +30,7 @@ pub mod spreadsheet;
 pub use atomic::write_atomically;
 pub use calibration::{Temperature, calibration_error, softmax};
 pub use classes::{Classes, ClassesError};
+pub use fusion::{Fusion, FusionSource};
 pub use metrics::Confusion;
 pub use prediction::{Estimate, Prediction, Predictions, State, best_class};
 pub use progress::Progress;

@@ -69,6 +69,21 @@ impl BorealTc {
         samples.min().unwrap_or(0) / RATE_HZ as usize
     }
 
+    /// Deals each class's runs, longest first, into two sets of about equal length.
+    pub fn split(self) -> (Self, Self) {
+        let mut sets = [BTreeMap::new(), BTreeMap::new()];
+        for (class, mut runs) in self.0 {
+            runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+            let mut halves: [Vec<Vec<Sample>>; 2] = Default::default();
+            for run in runs {
+                let [first, second] = halves.each_ref().map(|half| half.iter().map(Vec::len).sum::<usize>());
+                halves[usize::from(second < first)].push(run);
+            }
+            sets.iter_mut().zip(halves).for_each(|(set, half)| _ = set.insert(class.clone(), half));
+        }
+        sets.map(Self).into()
+    }
+
     /// A drive with `class_s` seconds of each class, in shuffled stretches of `dwell_s`.
     ///
     /// A seed takes the same seconds of each class at any dwell.

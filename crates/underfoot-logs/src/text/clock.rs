@@ -115,7 +115,7 @@ impl Clock {
         }
         let named: Result<Vec<usize>, _> = options.time.iter().map(|name| find(&layout.titles, name)).collect();
         let best = match named.or_else(|absent| if is_main { Err(absent) } else { Ok(Vec::new()) })?[..] {
-            [] => best_candidate(layout, columns),
+            [] => best_candidate(layout, columns).or_else(|| first_column(layout, columns)),
             [column] => Candidate::new(layout, columns, column, fraction_of(&columns.names, column)),
             [column, nanos, ..] => Candidate::new(layout, columns, column, Some((nanos, TimeUnit::NANOSECONDS))),
         };
@@ -250,6 +250,14 @@ fn best_candidate(layout: &Layout<'_>, columns: &Columns<'_>) -> Option<Candidat
             Reverse(candidate.column),
         )
     })
+}
+
+/// Whatever its name, a first column is the time if it steps evenly through small fractions, or through Unix times.
+fn first_column(layout: &Layout<'_>, columns: &Columns<'_>) -> Option<Candidate> {
+    let first =
+        Candidate::new(layout, columns, 0, None).filter(|_| columns.channels.iter().all(|(_, column)| *column != 0))?;
+    let is_time = first.step < 0.25 || UNITS.iter().any(|unit| UNIX_SECONDS.contains(&(first.first * unit.seconds())));
+    (is_time && 10 * first.uneven < columns.sample.len()).then_some(first)
 }
 
 /// The unit that makes the stamps a recent date, or else the stated one, or else the one that gives an IMU's rate.

@@ -80,10 +80,14 @@ impl<'a> Layout<'a> {
             census[line].numbers > 0 && whole && !is_comment(top[line].1)
         };
         let first = (header.map_or(0, |line| line + 1)..top.len()).find(is_data).ok_or(Problem::NoSamples)?;
-        let titles = match header {
+        let mut titles = match header {
             Some(header) => titles(&top[..first], header, separator),
             None => untitled(&cells(top[first].1, separator).collect::<Vec<_>>()),
         };
+        // A header within a comment may start with a label of its own, as in ";Headers, time, Ax".
+        if titles.len() == width + 1 && titles[0].starts_with(';') {
+            titles.remove(0);
+        }
         if titles.len() > MAX_COLUMNS {
             return Err(Problem::TooLarge { what: "the header", limit: MAX_COLUMNS, unit: "columns" });
         }
@@ -113,18 +117,20 @@ impl<'a> Layout<'a> {
         Decimal::parse(cell, self.mark)
     }
 
-    /// The rate in a line above the data, such as `// Sample rate: 50.0Hz`.
+    /// The rate in a line above the data, such as `// Sample rate: 50.0Hz` or `recorded at 100 Hz`.
     pub(crate) fn stated_rate(&self) -> Option<f64> {
         let top = String::from_utf8_lossy(self.top).to_lowercase();
         let keys = ["sample", "sampling", "update", "output", "data"];
-        ["rate", "freq"].iter().flat_map(|word| top.match_indices(word)).find_map(|(place, _)| {
+        let after_at = top.split(" at ").skip(1).find_map(|rest| rest.split_once("hz")?.0.trim().parse().ok());
+        let after_key = ["rate", "freq"].iter().flat_map(|word| top.match_indices(word)).find_map(|(place, _)| {
             let before = top[..place].trim_end_matches([' ', '_', '-']);
             let line = top[place..].lines().next().filter(|_| keys.iter().any(|key| before.ends_with(key)))?;
             let start = line.find(|letter: char| letter.is_ascii_digit()).filter(|start| *start < 24)?;
             let (rate, end) = Decimal::scan(line.as_bytes(), start, self.mark)?;
             let scale = if line[end..].trim_start().starts_with("khz") { 1e3 } else { 1.0 };
-            Some(rate.to_f64() * scale).filter(|rate| rate.is_normal())
-        })
+            Some(rate.to_f64() * scale)
+        });
+        after_key.or(after_at).filter(|rate| rate.is_normal() && *rate > 0.0)
     }
 }
 

@@ -33,7 +33,7 @@ const OTHER_PARTS: &[&str] = &[
 ];
 /// These mark a second version of a reading, to be used only if there is no plain one.
 const VERSION_PARTS: &[&str] =
-    &["uncal", "raw", "filt", "smooth", "mean", "avg", "user", "free", "world", "earth", "global", "motion"];
+    &["uncal", "uncomp", "raw", "filt", "smooth", "mean", "avg", "user", "free", "world", "earth", "global", "motion"];
 const TIME_PARTS: &[&str] = &["time", "stamp", "epoc", "elapsed", "clock", "tick", "zeit", "temps", "tempo", "tiempo"];
 const NOT_TIME_WORDS: &[&str] =
     &["dt", "delta", "diff", "step", "interval", "period", "duration", "offset", "zone", "timezone", "timeout"];
@@ -65,7 +65,7 @@ impl Name {
                 index = part.parse().ok();
             } else if in_brackets && (is_unit(part) || part.contains(['/', '°']) || is_other_unit(part)) {
                 name.unit = part.into();
-            } else {
+            } else if !(in_brackets && is_hex_code(part)) {
                 name.words.extend(words(part));
             }
         }
@@ -88,10 +88,18 @@ impl Name {
     fn take_axis(&mut self) {
         let is_rate = self.has_part(&["gyr", "rate", "speed"]);
         let turn = |word: &str| ["roll", "pitch", "yaw"].iter().position(|turn| is_rate && word.starts_with(turn));
-        for place in (0..self.words.len()).rev() {
-            if let Some(axis) = axis_named(&self.words[place]) {
-                self.words.remove(place);
-                self.axis = Some(axis);
+        // Vehicles and aircraft have their own words for the axes.
+        let quantity = self.measured().or(self.worded());
+        let own_words = match quantity {
+            Some(Quantity::Gyro) => [["p"; 2], ["q"; 2], ["r"; 2]],
+            _ => [["longitudinal", "forward"], ["lateral", "sideways"], ["vertical", "vert"]],
+        };
+        let own_axis = |word: &String| own_words.iter().position(|words| words.contains(&word.as_str()));
+        for own in [false, true] {
+            let axis_of =
+                |word: &String| if own { own_axis(word).filter(|_| quantity.is_some()) } else { axis_named(word) };
+            if let Some(place) = self.words.iter().rposition(|word| axis_of(word).is_some()) {
+                self.axis = axis_of(&self.words.remove(place));
                 return;
             }
         }
@@ -108,7 +116,9 @@ impl Name {
             let last = word.split_at_checked(word.len() - 1).map(|(rest, letter)| (letter, rest));
             for (letter, rest) in last.into_iter().chain(word.split_at_checked(1)) {
                 self.words[place] = rest.into();
-                self.axis = axis_named(letter).filter(|_| self.worded().is_some());
+                let is_symbol = rest.len() == 1 || !rest.is_ascii();
+                self.axis =
+                    axis_named(letter).filter(|_| self.worded().is_some() || is_symbol && self.measured().is_some());
                 if self.axis.is_some() {
                     return;
                 }
@@ -129,12 +139,17 @@ impl Name {
         } else if self.has_part(&accelerations)
             || self.words.iter().any(|word| word.ends_with("acc") || word == "accl")
             || self.words.concat() == "gf"
-            || is_short(&["a"])
+            || is_short(&["a", "ac", "alpha"])
         {
             Some(Quantity::Accel)
         } else {
-            is_short(&["w", "g", "ω"]).then_some(Quantity::Gyro)
+            is_short(&["w", "g", "gy", "ω"]).then_some(Quantity::Gyro)
         }
+    }
+
+    /// The quantity that the unit measures.
+    fn measured(&self) -> Option<Quantity> {
+        AccelUnit::named(&self.unit).map(|_| Quantity::Accel).or(GyroUnit::named(&self.unit).map(|_| Quantity::Gyro))
     }
 
     /// What the column measures along its axis. An axis with nothing else to go on is an acceleration.
@@ -143,8 +158,7 @@ impl Name {
         if self.axis.is_none() || gravity_alone || self.has_word(OTHER_WORDS) || self.has_part(OTHER_PARTS) {
             return None;
         }
-        let by_unit = (AccelUnit::named(&self.unit).map(|_| Quantity::Accel))
-            .or(GyroUnit::named(&self.unit).map(|_| Quantity::Gyro));
+        let by_unit = self.measured();
         let bare = self.is_bare() && self.unit.is_empty();
         let worded = self.worded().filter(|_| self.words != ["g"] || by_unit.is_none());
         worded.or(by_unit).or(bare.then_some(Quantity::Accel))
@@ -160,7 +174,7 @@ impl Name {
     }
 
     pub(crate) fn is_time(&self) -> bool {
-        let named = self.has_part(TIME_PARTS) || self.has_word(&["t", "ts", "utc", "date"]);
+        let named = self.has_part(TIME_PARTS) || self.has_word(&["t", "ts", "utc", "date", "tow"]);
         (named || self.time_unit().is_some()) && self.axis.is_none() && !self.has_word(NOT_TIME_WORDS)
     }
 
@@ -218,6 +232,13 @@ fn is_other_unit(text: &str) -> bool {
     text.chars().count() <= 2 && text.chars().any(char::is_alphabetic) && axis_named(&text.to_lowercase()).is_none()
 }
 
+/// Whether text is like `x8004`, whose `x` is no axis.
+fn is_hex_code(text: &str) -> bool {
+    text.trim_start_matches('0')
+        .strip_prefix('x')
+        .is_some_and(|code| code.len() > 1 && u32::from_str_radix(code, 16).is_ok())
+}
+
 /// Cuts at punctuation, between letters and digits, and where camelCase starts a word.
 fn words(text: &str) -> Vec<String> {
     let letters: Vec<char> = text.chars().take(300).collect();
@@ -262,6 +283,12 @@ mod tests {
             ("gFy", g),
             ("GFY", g),
             ("Gy (g)", g),
+            ("AcY", None),
+            ("Y Accel [x8004]", None),
+            ("alpha_y", None),
+            ("Fy [m/s2]", si),
+            ("加速度Y(g)", g),
+            ("lateral acceleration (m/s2)", si),
             ("AccY [mg]", Some(AccelUnit::MILLI_G)),
         ] {
             let name = Name::new(text);
@@ -289,6 +316,7 @@ mod tests {
             ("AsZ(°/s)", degrees),
             ("AsZ(\u{fffd}/s)", degrees),
             ("gyr_z_deg", degrees),
+            ("R [deg/s]", degrees),
             ("Gyroscope_z_DegPerS", degrees),
         ] {
             let name = Name::new(text);
@@ -313,6 +341,7 @@ mod tests {
             "acc_max",
             "yaw",
             "x (m)",
+            "vertical",
             "x [uT]",
         ] {
             assert_eq!(Name::new(text).quantity(), None, "{text}");

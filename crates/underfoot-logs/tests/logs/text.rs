@@ -69,6 +69,7 @@ fn times_in_any_unit_or_as_dates_lose_no_precision() {
             format!("{},{}", UNIX_NS + i * i * 99_999, 3_131_853_105_000 + i * 10_000_000)
         }),
         timed("%time,field.header.stamp", |i| format!("{},0", unix(i))),
+        timed("时间", |i| (i as f64 / 100.0).to_string()),
         timed("time", |i| (5000 + i * 10).to_string()),
         timed("micros", |i| ((4_294_000_000 + i * 10_000) % (1 << 32)).to_string()),
         timed("PacketCounter,SampleTimeFine", |i| format!("{i},{}", 77 + i * 100)),
