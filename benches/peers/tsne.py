@@ -3,11 +3,10 @@
 import tempfile
 from pathlib import Path
 
+import harness
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.manifold import TSNE, trustworthiness
-
-import harness
 
 
 def main() -> None:

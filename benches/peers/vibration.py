@@ -6,13 +6,12 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import harness
 import numpy as np
 import scipy.fft
 import scipy.signal
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-
-import harness
 
 Array = NDArray[np.float32]
 SECONDS = 4670
