@@ -2,6 +2,7 @@ mod clock;
 mod frame;
 mod framer;
 mod history;
+mod mender;
 mod params;
 mod resampler;
 mod side;
@@ -27,9 +28,9 @@ use crate::is_reading;
 /// | Jittered, bunched or repeated stamps | The samples keep their order, one to a slot |
 /// | A clock that drifts | Frame times follow it, in whole samples |
 /// | The same row twice | The copy is dropped |
-/// | A backward stamp | The sample takes its slot if that is empty, and is dropped if not |
+/// | A backward stamp | The sample takes an empty slot, at its stamp or in its order, or else is dropped |
 /// | One wild or NaN stamp | The sample is dropped |
-/// | Missing samples or cells, up to the longest hole | A straight line bridges them |
+/// | Missing samples or cells, up to the longest hole | They are predicted from the rest of the frame |
 /// | A longer hole, or over a third of a frame missing | No frame covers it |
 /// | A clock set back over a second, or on over a year | As a gap of no length: frame times carry on |
 /// | Samples 15% faster or a third slower than stated | No frames are made |
@@ -42,6 +43,8 @@ pub struct Conditioner {
     /// The values last taken. After a jump of the clock they wait here for the next stamp to confirm it.
     last_values: Vec<f32>,
     last_stamp: f64,
+    /// The values last dropped for a backward stamp.
+    dropped_values: Vec<f32>,
     repairs: Repairs,
 }
 
@@ -216,7 +219,15 @@ impl Conditioner {
             }
             Placement::Into { back } => self.history.replace(back, values),
             Placement::Waiting => {}
-            Placement::Dropped => return Ok(()),
+            Placement::AfterDropped => {
+                self.history.append(&self.dropped_values, true, self.last_stamp, &mut self.sides);
+                outcome = self.emit(on_frame);
+                self.history.append(values, missing > 0, stamp, &mut self.sides);
+            }
+            Placement::Dropped => {
+                self.dropped_values.copy_from_slice(values);
+                return Ok(());
+            }
         }
         self.clock.note_used();
         self.last_values.copy_from_slice(values);

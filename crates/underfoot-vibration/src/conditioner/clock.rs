@@ -10,8 +10,8 @@ const RESET_ON: f64 = 3e7;
 const PHASE_GAIN: f64 = 1.0 / 16.0;
 const JITTER_GAIN: f64 = 1.0 / 64.0;
 const DRIFT_GAIN: f64 = 1.0 / 128.0;
-/// Lags up to this many times the jitter, plus half a period, are put down to it: about 3.4 standard deviations.
-const JITTER_MARGIN: f64 = 6.0;
+/// Lags up to this many times the jitter, or half a period, are put down to it: about 4 standard deviations.
+const JITTER_MARGIN: f64 = 7.0;
 /// A grid that has to slip by more than this for each sample has the wrong rate.
 const MOST_DRIFT: f64 = 0.15;
 
@@ -28,6 +28,8 @@ pub(super) enum Placement {
     Into { back: usize },
     /// Nowhere yet: its stamp is far from the grid, and the next one will tell why.
     Waiting,
+    /// At the end, after the sample that was just dropped: that one was in order, and only its stamp was wrong.
+    AfterDropped,
     /// Nowhere: its slot is taken.
     Dropped,
 }
@@ -57,6 +59,7 @@ pub(super) struct Clock {
     recent: u128,
     /// A stamp far from the grid: a jump if the next one follows on from it, and wild if not.
     suspect: Option<f64>,
+    just_dropped: bool,
 }
 
 impl Clock {
@@ -79,6 +82,7 @@ impl Clock {
             empty: 0,
             recent: u128::MAX >> Self::MEMORY.saturating_sub(2 * longest_hole + 2),
             suspect: None,
+            just_dropped: false,
         }
     }
 
@@ -95,7 +99,7 @@ impl Clock {
     pub(super) fn count_even(&self, stamps: &[f64]) -> usize {
         let is_steady = self.jitter < NEGLIGIBLE && self.drift.abs() < NEGLIGIBLE && self.placed * DRIFT_GAIN >= 1.0;
         let moves_on = stamps.first().is_some_and(|first| first - self.origin > self.latest);
-        if !(is_steady && moves_on && self.empty == 0 && self.suspect.is_none()) {
+        if !(is_steady && moves_on && self.empty == 0 && self.suspect.is_none() && !self.just_dropped) {
             return 0;
         }
         let slots = stamps.iter().zip(self.next_slot..);
@@ -138,7 +142,7 @@ impl Clock {
     #[inline]
     pub(super) fn place(&mut self, stamp: f64, repairs: &mut Repairs) -> Placement {
         self.start(stamp);
-        let lag = self.lag(stamp);
+        let (lag, just_dropped) = (self.lag(stamp), std::mem::take(&mut self.just_dropped));
         if self.is_jump(lag) {
             self.suspect = Some(stamp);
             return Placement::Waiting;
@@ -155,6 +159,7 @@ impl Clock {
                 return Placement::Into { back };
             }
             if jitter_is_known && lag < -1.0 - self.tolerance() {
+                self.just_dropped = true;
                 return Placement::Dropped;
             }
         } else {
@@ -166,6 +171,12 @@ impl Clock {
             repairs.missing_samples -= 1;
             self.follow(lag + 1.0, step);
             return Placement::Closing { back };
+        }
+        if just_dropped && (0.5..1.5).contains(&lag) {
+            self.empty = self.empty << 2 & self.recent;
+            self.next_slot += 2;
+            self.follow(lag - 1.0, step);
+            return Placement::AfterDropped;
         }
         let (empty, lag) = if lag > self.tolerance() { self.skip_slots(lag, repairs) } else { (0, lag) };
         self.empty = self.empty << 1 & self.recent;
@@ -226,7 +237,7 @@ impl Clock {
 
     #[inline]
     fn tolerance(&self) -> f64 {
-        0.5 + JITTER_MARGIN * self.jitter
+        (JITTER_MARGIN * self.jitter).max(0.5)
     }
 
     /// True for NaN too.

@@ -3,11 +3,14 @@
 use super::Frame;
 use super::clock::Clock;
 use super::history::History;
+use super::mender::Mender;
 use super::resampler::Resampler;
 use crate::Framing;
 
 /// Allows for rounding, where a time is a whole number of periods.
 const ROUNDING: f64 = 1e-6;
+/// From this many slots for each sample of a frame, a straight line is good enough across a hole.
+const OVERSAMPLED: f64 = 3.0;
 
 #[derive(Clone, Debug)]
 pub(super) struct Framer {
@@ -15,7 +18,7 @@ pub(super) struct Framer {
     /// Slots for each sample of a frame.
     ratio: f64,
     main_channels: usize,
-    longest_hole: usize,
+    mender: Mender,
     resampler: Option<Resampler>,
     /// The first sample of the next frame, counted at the frames' rate from time zero.
     next: i64,
@@ -36,12 +39,13 @@ impl Framer {
 
     pub(super) fn new(framing: Framing, input_rate: f64, main: usize, sides: usize, longest_hole: usize) -> Self {
         let ratio = input_rate / framing.rate();
+        let span = Self::span(framing, input_rate) as usize;
         let mut framer = Self {
             framing,
             ratio,
             main_channels: main,
-            longest_hole,
-            resampler: (ratio != 1.0).then(|| Resampler::new(ratio, Self::span(framing, input_rate) as usize)),
+            mender: Mender::new(longest_hole, span, ratio < OVERSAMPLED),
+            resampler: (ratio != 1.0).then(|| Resampler::new(ratio, span)),
             next: 0,
             due: 0,
             follows_on: false,
@@ -100,7 +104,7 @@ impl Framer {
                 None => &mut *out,
             };
             cells.copy_from_slice(row);
-            if !whole && !bridge(cells, lead_in, self.longest_hole) {
+            if !whole && !self.mender.mend(cells, lead_in) {
                 return false;
             }
             if let Some(resampler) = &mut self.resampler {
@@ -122,35 +126,7 @@ impl Framer {
                 *out = held;
             }
             // An empty slot is NaN in the side channels too, so a short run of them at the end says nothing.
-            *stale = row.iter().rev().take(self.longest_hole + 1).all(|value| value.is_nan());
+            *stale = row.iter().rev().take(self.mender.longest_hole() + 1).all(|value| value.is_nan());
         }
     }
-}
-
-/// Replaces each run of NaN by a line between its neighbours, or by its only neighbour.
-///
-/// False if, after the first `lead_in` cells, there is a run longer than `longest` or a third of the cells are NaN.
-fn bridge(cells: &mut [f32], lead_in: usize, longest: usize) -> bool {
-    let (mut end, mut missing) = (0, 0);
-    while let Some(offset) = cells[end..].iter().position(|value| value.is_nan()) {
-        let start = end + offset;
-        let run = cells[start..].iter().take_while(|value| value.is_nan()).count();
-        end = start + run;
-        missing += end.saturating_sub(start.max(lead_in));
-        if (run > longest && end > lead_in) || 3 * missing > cells.len() - lead_in {
-            return false;
-        }
-        let (before, after) = (start.checked_sub(1).map(|index| cells[index]), cells.get(end).copied());
-        let Some(to) = after.or(before) else { return false };
-        if run > longest {
-            // A gap in the lead-in: nothing from before it may reach the frame.
-            cells[..end].fill(to);
-            continue;
-        }
-        let from = before.unwrap_or(to);
-        for (index, cell) in cells[start..end].iter_mut().enumerate() {
-            *cell = from + (to - from) * (index + 1) as f32 / (run + 1) as f32;
-        }
-    }
-    true
 }

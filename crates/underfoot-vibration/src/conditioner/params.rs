@@ -76,6 +76,7 @@ impl ConditionerParams {
             sides: self.side_ages.iter().map(|&age| SideChannel::new(age)).collect(),
             last_values: vec![f32::NAN; self.channels],
             last_stamp: f64::NAN,
+            dropped_values: vec![f32::NAN; self.channels],
             repairs: Repairs::default(),
         })
     }

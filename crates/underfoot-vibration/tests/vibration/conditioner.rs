@@ -75,12 +75,13 @@ fn repeated_and_backward_stamps_change_no_value() {
     let clean = noise(1000, 3);
     let mut samples = clean.clone();
     samples[120].0 = samples[119].0;
+    samples[230].0 -= 0.035;
     samples.swap(310, 311);
     samples.splice(720..720, clean[690..720].iter().copied());
     samples.insert(520, samples[519]);
     let (frames, repairs) = condition(&usual(), &samples);
     assert_eq!(frames, condition(&usual(), &clean).0);
-    assert_eq!((repairs.repeated_stamps, repairs.backward_stamps, repairs.missing_samples), (3, 30, 0));
+    assert_eq!((repairs.repeated_stamps, repairs.backward_stamps, repairs.missing_samples), (3, 31, 0));
 }
 
 #[test]
@@ -96,14 +97,18 @@ fn one_wild_stamp_costs_one_sample() {
 }
 
 #[test]
-fn short_holes_are_bridged_by_a_line() {
-    let mut ramp: Samples = (0..300).map(|i| (f64::from(i) / 100.0, i as f32)).collect();
-    let expected = condition(&usual(), &ramp).0;
-    (ramp[30].1, ramp[170].1, ramp[171].1) = (f32::NAN, f32::INFINITY, f32::MAX);
-    ramp.drain(120..127);
-    let (frames, repairs) = condition(&usual(), &ramp);
-    assert_eq!(frames, expected);
-    assert_eq!((repairs.missing_cells, repairs.missing_samples), (3, 10));
+fn short_holes_are_filled_far_better_than_by_a_line() {
+    let wave = |i: u32| 9.8 + (1.3 * i as f32).sin() + 0.5 * (0.4 * i as f32).cos();
+    let mut samples: Samples = (0..300).map(|i| (f64::from(i) / 100.0, wave(i))).collect();
+    let expected = condition(&usual(), &samples).0;
+    (samples[30].1, samples[170].1, samples[171].1) = (f32::NAN, f32::INFINITY, f32::MAX);
+    samples.remove(249);
+    let (frames, repairs) = condition(&usual(), &samples);
+    assert_eq!((frames.len(), repairs.missing_cells, repairs.missing_samples), (5, 3, 4));
+    for (frame, expected) in frames.iter().zip(&expected) {
+        // A line is out by up to 1.3 here.
+        approx::assert_abs_diff_eq!(frame.samples[..], expected.samples[..], epsilon = 0.1);
+    }
 }
 
 #[test]
