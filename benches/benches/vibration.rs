@@ -26,8 +26,11 @@ fn main() -> Result<(), Error> {
 
     let mut group = criterion.benchmark_group("conditioner");
     group.throughput(Throughput::Elements(SAMPLES as u64));
-    for (name, rate, jitter) in [("even", 100.0, 0.0), ("jittered", 100.0, 0.8), ("from 411.6 Hz", 411.6, 0.0)] {
-        let stamps: Vec<f64> = (0..SAMPLES).map(|sample| (sample as f64 + jitter * rng.f64()) / rate).collect();
+    let cases =
+        [("even", 100.0, 0.0, 0), ("jittered", 100.0, 0.8, 0), ("2% lost", 100.0, 0.0, 2), ("411.6 Hz", 411.6, 0.0, 0)];
+    for (name, rate, jitter, lost_percent) in cases {
+        let slots = (0..).filter(|slot| slot * 37 % 100 >= lost_percent).take(SAMPLES);
+        let stamps: Vec<f64> = slots.map(|slot| (f64::from(slot) + jitter * rng.f64()) / rate).collect();
         let conditioner = ConditionerParams::new(framing, 6).input_rate(rate).build()?;
         group.bench_function(name, |bencher| {
             bencher.iter(|| conditioner.clone().push_all(&stamps, &noise, &[], |_| Ok(())));

@@ -21,7 +21,8 @@ fn main() -> Result<()> {
 
     tables::methods(&trials)?;
     tables::traditional_settings(&trials)?;
-    tables::proposed_settings(&trials)?;
+    tables::proposed_settings(&trials, 1.0)?;
+    tables::proposed_settings(&trials, 16.0)?;
     for (name, draw) in [
         ("tsne", figures::maps as fn(_) -> _),
         ("confusion", figures::confusions),

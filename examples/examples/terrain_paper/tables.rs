@@ -50,8 +50,9 @@ pub(crate) fn traditional_settings(trials: &Trials) -> Result<()> {
     Ok(())
 }
 
-/// Table 2.
-pub(crate) fn proposed_settings(trials: &Trials) -> Result<()> {
+/// Table 2, with the kernel `exp(-kernel_scale d² / features)`. The paper does not say what its kernel was.
+pub(crate) fn proposed_settings(trials: &Trials, kernel_scale: f64) -> Result<()> {
+    println!("\nKernel scale {kernel_scale}:");
     println!("\n| Row | γ_M | t2 | μ | Dwell 264 | Dwell 66 | Dwell 22 |\n|---|---|---|---|---|---|---|");
     let rows = [
         (1.0, 0.25, 0.1, [90.95, 90.17, 88.75]),
@@ -64,7 +65,7 @@ pub(crate) fn proposed_settings(trials: &Trials) -> Result<()> {
         (1.0, 1.0, 0.2, [99.43, 95.66, 75.85]),
     ];
     for (number, (gamma_m, t2, mu, published)) in (1..).zip(rows) {
-        let learner = Learner::LapSvm(PaperParams { gamma_m, t2, mu, ..PaperParams::default() });
+        let learner = Learner::LapSvm(PaperParams { gamma_m, t2, mu, kernel_scale, ..PaperParams::default() });
         print!("| {number} | {gamma_m} | {t2} | {mu} |");
         for (dwell, published) in DWELLS.into_iter().zip(published) {
             let setting = Setting { dwell, ..Setting::usual(PaperFeatures::Time) };

@@ -10,7 +10,7 @@ const ORDER: usize = 12;
 /// A model has at least this many samples for each coefficient.
 const SAMPLES_AN_ORDER: usize = 6;
 /// How often the model is fitted, and how often each missing sample is then moved.
-const FITS: usize = 5;
+const FITS: usize = 3;
 const SWEEPS: usize = 4;
 
 #[derive(Clone, Debug)]
