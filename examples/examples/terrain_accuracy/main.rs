@@ -13,7 +13,7 @@ use underfoot_examples::terrain::{BorealTc, Result};
 
 const STUDIES: [&str; 6] = ["ideas", "harder", "suggestions", "live", "protocol", "speeds"];
 /// The method's constants were not chosen on the drives that these seeds make.
-const SEEDS: std::ops::Range<u64> = 0..8;
+const SEEDS: std::ops::Range<u64> = 0..24;
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

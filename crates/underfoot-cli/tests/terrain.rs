@@ -1,0 +1,103 @@
+//! The terrain commands, run as a user would on a simulated log.
+#![cfg(feature = "terrain")]
+
+use std::fmt::Write;
+use std::fs;
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+const LABELS: &str = "start,end,label\n5,10,=1+1\n50,,\"<b>glace noire, humide\"\n";
+const TRAIN: &str = "terrain train log.csv --labels labels.csv --out model";
+
+/// A folder with a log that is smooth for its first half and rough for its second, and its labels.
+fn folder() -> TempDir {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let mut log = String::from("time,ax,ay,az\n");
+    for sample in 0..6000 {
+        let mut shake = || (rng.f32() - 0.5) * if sample < 3000 { 2.0 } else { 5.0 };
+        writeln!(log, "{},{:.3},{:.3},{:.3}", f64::from(sample) / 100.0, shake(), shake(), 9.81 + shake()).unwrap();
+    }
+    fs::write(folder.path().join("log.csv"), log).unwrap();
+    fs::write(folder.path().join("labels.csv"), LABELS).unwrap();
+    folder
+}
+
+fn command(folder: &TempDir, words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_underfoot"));
+    command.current_dir(folder).args(words.split(' '));
+    command
+}
+
+fn stdout(folder: &TempDir, words: &str) -> String {
+    let Output { status, stdout, stderr } = command(folder, words).output().unwrap();
+    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+fn read(folder: &TempDir, name: &str) -> String {
+    fs::read_to_string(folder.path().join(name)).unwrap()
+}
+
+#[test]
+fn training_labels_the_drive_and_names_stay_text() {
+    let folder = folder();
+    assert_eq!(stdout(&folder, &format!("{TRAIN} --predictions out.csv --report report.html")), "");
+    for table in [read(&folder, "out.csv"), stdout(&folder, "terrain predict model log.csv")] {
+        let rows: Vec<&str> = table.lines().collect();
+        assert_eq!((rows[0], rows.len()), ("start,end,label,confidence,state", 120));
+        assert!(rows[21].starts_with("10,11,'=1+1,") && rows[21].ends_with(",ok"), "{}", rows[21]);
+        assert!(rows[119].starts_with("59,60,\"<b>glace noire, humide\","));
+    }
+    let report = read(&folder, "report.html");
+    assert!(report.contains("&lt;b&gt;glace noire") && !report.contains("<b>glace"));
+}
+
+#[test]
+fn suggestions_for_two_logs_train_once_they_are_filled_in() {
+    let folder = folder();
+    fs::copy(folder.path().join("log.csv"), folder.path().join("again.csv")).unwrap();
+    let form = stdout(&folder, "terrain suggest log.csv again.csv --count 6");
+    let mut reader = csv::Reader::from_reader(form.as_bytes());
+    assert_eq!(reader.headers().unwrap().iter().take(3).collect::<Vec<_>>(), ["start", "end", "label"]);
+    let mut filled = String::from("start,end,label,log\n");
+    for row in reader.records().map(Result::unwrap) {
+        let label = if row[0].parse::<f64>().unwrap() < 29.5 { "smooth" } else { "rough" };
+        writeln!(filled, "{},{},{label},{}", &row[0], &row[1], &row[3]).unwrap();
+    }
+    fs::write(folder.path().join("labels.csv"), filled).unwrap();
+    stdout(&folder, &format!("{TRAIN} again.csv --predictions out.csv"));
+    assert!(read(&folder, "out.csv").lines().last().unwrap().starts_with("again.csv,59,60,rough,"));
+}
+
+#[test]
+fn bad_input_exits_1_and_bad_usage_2_and_no_file_is_lost() {
+    let folder = folder();
+    stdout(&folder, &format!("{TRAIN} --preset paper"));
+    let before = ["model", "log.csv"].map(|name| fs::read(folder.path().join(name)).unwrap());
+    fs::write(folder.path().join("late.csv"), format!("{LABELS}70,75,mud\n")).unwrap();
+    for (words, code, message) in [
+        ("terrain train log.csv --labels late.csv --out model", 1, "row 4"),
+        ("terrain train log.csv --labels labels.csv --out ./log.csv", 1, "already reads"),
+        ("terrain train log.csv --labels labels.csv --out model --predictions none/out.csv", 1, "cannot write"),
+        ("terrain predict log.csv log.csv", 1, "not an underfoot model"),
+        ("terrain train log.csv --out model", 2, "--labels"),
+        ("terrain suggest log.csv --count 0", 2, "--count"),
+    ] {
+        let output = command(&folder, words).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(code) && stderr.contains(message), "{words}: {stderr}");
+    }
+    assert!(before == ["model", "log.csv"].map(|name| fs::read(folder.path().join(name)).unwrap()));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let folder = folder();
+    stdout(&folder, TRAIN);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output =
+        command(&folder, "terrain predict model log.csv").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
