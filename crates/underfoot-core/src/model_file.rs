@@ -6,7 +6,7 @@
 //! | 4 | Format version |
 //! | 4 | [`Kind`] |
 //! | 8 | Length of the payload |
-//! | any | The model, in [postcard](https://postcard.jamesmunns.com)'s wire format |
+//! | any | The model, in [postcard](https://docs.rs/postcard)'s wire format |
 //! | 4 | CRC-32 of all that comes before |
 
 use std::fs::File;
