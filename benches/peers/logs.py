@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import harness
 import numpy as np
 import pandas as pd
 from rosbags.highlevel import AnyReader
-
-import harness
 
 ROWS = 360_000
 

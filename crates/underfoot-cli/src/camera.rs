@@ -89,7 +89,7 @@ impl CameraArgs {
         let pair = |(place, (path, photos)): (usize, (&PathBuf, &PathBuf))| {
             let channels = ["imu"].into_iter().chain(channels.iter().map(String::as_str));
             let log = reading.options_for(place, paths.len(), channels)?.read(path);
-            let log = log.context("cannot read the odometry; --odometry names its channels, or a steady speed")?;
+            let log = log.context("cannot read the odometry (--odometry names its channels, or a steady speed)")?;
             let advice = || {
                 if self.photos.is_empty() { "the log has no photos; see --photos" } else { "cannot list the photos" }
             };

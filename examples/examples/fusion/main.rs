@@ -95,7 +95,7 @@ fn drive(scene: &Scene, model: &TerrainModel, tally: &mut [Counts]) -> Result<()
     Ok(())
 }
 
-/// The labels that the photos give, in all conditions, with no person's help.
+/// The labels that the photos give, dark and blurred ones included, with no person's help.
 fn labels_from_photos(scene: &Scene, course: &Course) -> Result<Labels> {
     let drive = &course.drives[0];
     let times: Vec<f64> = drive.imu().times().iter().copied().step_by(SAMPLES_A_PHOTO).collect();

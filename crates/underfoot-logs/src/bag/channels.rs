@@ -15,6 +15,10 @@ use crate::{AccelUnit, GyroUnit, HEAD, Note, Problem, Source};
 /// The channels that odometry gives by name.
 const ODOMETRY: [(&str, &str); 2] = [("speed", "/twist/twist/linear/x"), ("turn_rate", "/twist/twist/angular/z")];
 
+/// Packages whose fields are not offered as channels.
+const PLUMBING: [&str; 5] =
+    ["diagnostic_msgs/", "dynamic_reconfigure/", "rcl_interfaces/", "rosgraph_msgs/", "tf2_msgs/"];
+
 /// Fields of one topic that may become a track.
 struct Stream {
     /// The topic, and the path within its messages.
@@ -105,8 +109,8 @@ impl Collector<'_> {
             self.offered.splice(..0, ODOMETRY.map(|(name, _)| name.into()));
         }
         let is_of_use = |path: &&String| !["/header/", "covariance", "/layout/"].iter().any(|part| path.contains(part));
-        let is_plumbing = ["rosgraph_msgs/", "rcl_interfaces/", "diagnostic_msgs/", "tf2_msgs/"].iter();
-        if !is_plumbing.into_iter().any(|package| topic.type_name.starts_with(package)) {
+        let is_plumbing = PLUMBING.iter().any(|package| topic.type_name.starts_with(package));
+        if !is_plumbing {
             let is_imu = |path: &String| sensors.iter().any(|(_, field, _)| !imus.is_empty() && path.contains(field));
             let others = numbers.iter().filter(is_of_use).filter(|path| !is_imu(path));
             self.offered.extend(others.map(|path| format!("{}{path}", topic.name)));
@@ -169,7 +173,8 @@ pub(crate) fn read(path: &Path, request: &Request<'_>) -> Result<Recording, Prob
     };
     let mut notes = Vec::new();
     let format = scan(path, &mut collector, &mut notes)?;
-    let Collector { subscriptions, extras, topics, offered, .. } = collector;
+    let Collector { subscriptions, extras, topics, mut offered, .. } = collector;
+    offered.retain(|name| extras.iter().all(|extra| extra.source != name));
     let mut streams = Vec::new();
     for Subscription { topic, unreadable, streams: own, .. } in subscriptions {
         notes.extend((unreadable > 0).then_some(Note::SkippedMessages { topic, messages: unreadable }));

@@ -283,7 +283,9 @@ fn unit(clock: &Candidate, name: &Name, stated_rate: Option<f64>, request: &Requ
         return Some(if clock.step < 1e3 { TimeUnit::power(5) } else { TimeUnit::MICROSECONDS });
     }
     // The range is narrower than the factor between two units, so at most one fits.
-    let likely = UNITS.into_iter().find(|unit| (8.5..3_400.0).contains(&rate(unit))).filter(|_| !clock.counts_rows());
+    let likely = UNITS.into_iter().find(|unit| (8.5..3_400.0).contains(&rate(unit)));
+    // A step of 0.5 is as likely slow seconds as fast milliseconds, and one of 1 may count rows.
+    let likely = likely.filter(|unit| *unit == TimeUnit::SECONDS || clock.step >= 1.0 && !clock.counts_rows());
     let fast_seconds = Some(TimeUnit::SECONDS).filter(|unit| is_possible(unit) && rate(unit) > 3.9);
     let slow_nanos = Some(TimeUnit::NANOSECONDS).filter(|unit| is_possible(unit) && rate(unit) < 8.5);
     likely.or(fast_seconds).or(slow_nanos)

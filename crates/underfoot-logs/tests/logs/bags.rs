@@ -114,6 +114,41 @@ fn a_recording_cut_off_by_power_loss_yields_what_is_whole_and_says_so() {
 }
 
 #[test]
+fn a_ros1_bag_that_was_never_closed_gives_its_open_chunk() {
+    let mut content = bytes("lz4.bag");
+    let after = |content: &[u8], text: &[u8]| {
+        content.windows(text.len()).rposition(|window| window == text).unwrap() + text.len()
+    };
+    let (index, size) = (after(&content, b"index_pos="), after(&content, b"size="));
+    let length = u32::from_le_bytes(*content[size + 4..].first_chunk().unwrap()) as usize;
+    // The recorder fills these in only when it closes the bag and the chunk.
+    content[index..index + 8].fill(0);
+    content[size..size + 8].fill(0);
+    content.truncate(size + 8 + length - 4);
+    let log = read(Folder::new().write("drive.bag.active", content)).unwrap();
+    assert!(samples(&log) == 40 && matches!(log.notes[..], [Note::CutOff { .. }]));
+}
+
+#[test]
+fn mcap_chunks_may_be_lz4_and_one_that_fails_its_checksum_is_refused() {
+    let rewritten = |compression| {
+        let mut content = std::io::Cursor::new(Vec::new());
+        let mut writer =
+            mcap::WriteOptions::new().compression(compression).chunk_size(Some(3000)).create(&mut content).unwrap();
+        mcap::MessageStream::new(&bytes("robot.mcap"))
+            .unwrap()
+            .for_each(|message| writer.write(&message.unwrap()).unwrap());
+        drop(writer);
+        content.into_inner()
+    };
+    assert_eq!(samples(&read(Folder::new().write("lz4.mcap", rewritten(Some(mcap::Compression::Lz4)))).unwrap()), 40);
+    let mut altered = rewritten(None);
+    let gravity = altered.windows(8).position(|window| window == 9.75f64.to_le_bytes()).unwrap();
+    altered[gravity + 5] ^= 1;
+    assert!(read(Folder::new().write("altered.mcap", altered)).unwrap_err().to_string().contains("damaged"));
+}
+
+#[test]
 fn a_record_that_claims_terabytes_ends_the_recording_without_allocating() {
     let mut content = bytes("robot.mcap");
     let footer = content.len() - 37;

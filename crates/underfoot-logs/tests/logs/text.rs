@@ -206,6 +206,7 @@ fn what_is_unclear_names_the_option_that_settles_it() {
         ),
         ("--accel-unit", in_counts.clone(), ReadOptions { accel_unit, gyro_unit: Some(GyroUnit(1e-5)), ..unset() }),
     ];
+    assert!(refusal(timed("time", |i| (i as f64 / 2.0).to_string())).contains("--time-unit"));
     for (option, text, options) in cases {
         assert!(refusal(&text).contains(option), "{}", refusal(&text));
         assert_is_the_drive(&read_with(&options, text).unwrap());

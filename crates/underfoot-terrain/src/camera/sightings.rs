@@ -3,9 +3,9 @@ use underfoot_core::{Classes, ClassesError, Fusion, FusionSource, Prediction, Pr
 use crate::{Drive, Label, Labels, LabelsError, Timeline};
 
 /// A photo's label is checked against the photos this many seconds around it.
-const AROUND_S: f64 = 1.5;
+const AROUND_S: f64 = 3.0;
 /// The least mean probability that those photos must give to its class.
-const LEAST_SUPPORT: f32 = 0.7;
+const LEAST_SUPPORT: f32 = 0.8;
 /// A class that gets fewer labels than this is taken for a mistake of the camera's.
 const FEWEST_LABELS: usize = 5;
 
@@ -33,7 +33,7 @@ impl Sightings {
 
     /// Adds labels for `drives[drive]` to `given`, so that a vibration model can learn with no person labelling.
     ///
-    /// A photo gives a label if the photos within 1.5 s of it agree, where unknown ones count against. Their mean
+    /// A photo gives a label if the photos within 3 s of it agree, where unknown ones count against. Their mean
     /// probability is its weight. A given label overrules the photos around it, and its spelling of a class is kept.
     pub fn teach(&self, given: &Labels, drives: &[Drive], drive: usize) -> Result<Labels, LabelsError> {
         let given = given.as_slice();

@@ -82,7 +82,7 @@ fn photos_teach_only_where_they_are_known_and_agree_and_no_person_has_spoken() {
     let weight = |time| labels.as_slice().iter().find(|label| label.start == time).map(|label| label.weight);
     assert_eq!([5.0, 30.0, 49.0, 52.0, 45.0].map(weight), [None, None, None, None, Some(1.0)]);
     assert_abs_diff_eq!(weight(12.0).unwrap(), 0.9, epsilon = 1e-6);
-    assert_abs_diff_eq!(weight(6.0).unwrap(), 0.9 * 6.0 / 7.0, epsilon = 1e-6);
+    assert_abs_diff_eq!(weight(6.0).unwrap(), 0.9 * 12.0 / 13.0, epsilon = 1e-6);
 }
 
 #[test]
