@@ -49,83 +49,45 @@ impl<T: Real> Update<'_, T> {
     /// # Panics
     /// If `N` is not the rule's own [`moments`](crate::Rule::moments).
     pub fn run<const N: usize>(self, descent: impl Fn(T, &mut [T; N]) -> T) {
-        assert_eq!(self.moments.len(), N * self.parameters.len(), "a rule must use the moments that it declares");
-        dispatch!(Level::new(), simd => self.run_blocks(simd, &descent));
+        dispatch!(Level::new(), simd => self.run_with(simd, &descent));
     }
 
-    /// Moments are stored block by block, so that a rule with two of them still reads only one more stream.
     #[inline(always)]
-    fn run_blocks<S: Simd, const N: usize>(self, _: S, descent: &impl Fn(T, &mut [T; N]) -> T) {
-        let (parameters, last_parameters) = self.parameters.as_chunks_mut::<BLOCK>();
-        let (gradient, last_gradient) = self.gradient.as_chunks::<BLOCK>();
-        let (moments, last_moments) = self.moments.split_at_mut(parameters.len() * BLOCK * N);
-        for (block, (parameters, gradient)) in parameters.iter_mut().zip(gradient).enumerate() {
-            let moments = &mut moments[block * BLOCK * N..][..BLOCK * N];
-            update_block(parameters, gradient, moments, self.adjustment, descent);
-        }
-        update_block(last_parameters, last_gradient, last_moments, self.adjustment, descent);
-    }
-}
-
-/// Parameters whose moments are stored together. Saved states depend on it.
-const BLOCK: usize = 64;
-
-#[inline(always)]
-fn update_block<T: Real, const N: usize>(
-    parameters: &mut [T],
-    gradient: &[T],
-    moments: &mut [T],
-    Adjustment { gradient_scale, gradient_limit, l2, retained }: Adjustment<T>,
-    descent: &impl Fn(T, &mut [T; N]) -> T,
-) {
-    let len = parameters.len();
-    for i in 0..len {
-        let clipped = num_traits::clamp(gradient[i] * gradient_scale, -gradient_limit, gradient_limit);
-        let mut own = [T::zero(); N];
-        for k in 0..N {
-            own[k] = moments[k * len + i];
-        }
-        parameters[i] = retained * parameters[i] - descent(clipped + l2 * parameters[i], &mut own);
-        for k in 0..N {
-            moments[k * len + i] = own[k];
+    fn run_with<S: Simd, const N: usize>(self, _: S, descent: &impl Fn(T, &mut [T; N]) -> T) {
+        let Adjustment { gradient_scale, gradient_limit, l2, retained } = self.adjustment;
+        let (parameters, len) = (self.parameters, self.gradient.len());
+        let (parameters, mut rest) = (&mut parameters[..len], self.moments);
+        let moments: [&mut [T]; N] = std::array::from_fn(|_| rest.split_off_mut(..len).unwrap_or_default());
+        assert!(rest.is_empty() && moments.iter().all(|m| m.len() == len), "a rule must use the moments it declares");
+        for i in 0..len {
+            let clipped = num_traits::clamp(self.gradient[i] * gradient_scale, -gradient_limit, gradient_limit);
+            let mut own = [T::zero(); N];
+            for k in 0..N {
+                own[k] = moments[k][i];
+            }
+            parameters[i] = retained * parameters[i] - descent(clipped + l2 * parameters[i], &mut own);
+            for k in 0..N {
+                moments[k][i] = own[k];
+            }
         }
     }
 }
 
 /// The sum of squares, which is not finite if any value or square is not.
 pub(crate) fn sum_of_squares<T: Real>(values: &[T]) -> f64 {
-    dispatch!(Level::new(), simd => sum_of_squares_with(simd, values))
+    // Short spans keep the rounding of an `f32` sum small.
+    values.chunks(1 << 16).map(|span| dispatch!(Level::new(), simd => sum_span(simd, span))).sum()
 }
 
 #[inline(always)]
-fn sum_of_squares_with<S: Simd, T: Real>(_: S, values: &[T]) -> f64 {
-    // Several streams keep more cache misses in flight than one. Spans go from last to first, so that the start of a
-    // long gradient is still cached when the update reads it.
-    const STREAMS: usize = 8;
-    const LANES: usize = 16;
-    const ROWS: usize = 1024;
-    let (spans, rest) = values.as_chunks::<{ STREAMS * ROWS * LANES }>();
-    let (rows, last) = rest.as_chunks::<LANES>();
-    let mut total: f64 = last.iter().map(|&x| (x * x).into()).sum();
+fn sum_span<S: Simd, T: Real>(_: S, values: &[T]) -> f64 {
+    const LANES: usize = 32;
+    let (rows, rest) = values.as_chunks::<LANES>();
     let mut sums = [T::zero(); LANES];
-    rows.iter().for_each(|row| add_squares(&mut sums, row));
-    total += sums.into_iter().map(T::into).sum::<f64>();
-    for span in spans.iter().rev() {
-        let rows = span.as_chunks::<LANES>().0;
-        let mut sums = [[T::zero(); LANES]; STREAMS];
-        for row in 0..ROWS {
-            for (stream, sums) in sums.iter_mut().enumerate() {
-                add_squares(sums, &rows[stream * ROWS + row]);
-            }
+    for row in rows {
+        for lane in 0..LANES {
+            sums[lane] = sums[lane] + row[lane] * row[lane];
         }
-        total += sums.into_iter().flatten().map(T::into).sum::<f64>();
     }
-    total
-}
-
-#[inline(always)]
-fn add_squares<T: Real, const LANES: usize>(sums: &mut [T; LANES], row: &[T; LANES]) {
-    for lane in 0..LANES {
-        sums[lane] = sums[lane] + row[lane] * row[lane];
-    }
+    sums.into_iter().chain(rest.iter().map(|&x| x * x)).map(T::into).sum()
 }

@@ -96,7 +96,7 @@ pub enum Error {
     Diverged,
     /// The network refused its input or settings.
     #[error(transparent)]
-    Network(#[from] underfoot_nn::Error),
+    Network(underfoot_nn::Error),
     /// The optimizer refused its settings or a gradient.
     #[error(transparent)]
     Optimizer(#[from] underfoot_optim::Error),
@@ -106,6 +106,12 @@ pub enum Error {
     /// The SVM could not be fitted or run.
     #[error(transparent)]
     Svm(#[from] underfoot_lapsvm::Error),
+}
+
+impl From<underfoot_nn::Error> for Error {
+    fn from(error: underfoot_nn::Error) -> Self {
+        if matches!(error, underfoot_nn::Error::NotFinite(_)) { Self::Diverged } else { Self::Network(error) }
+    }
 }
 
 impl Error {

@@ -15,7 +15,7 @@ use crate::input::{Survey, View};
 use crate::model::{Head, Model};
 use crate::novelty::{Novelty, PROTOTYPES, Seen};
 use crate::parallel::Extractor;
-use crate::statistics::{Taps, all_finite};
+use crate::statistics::Taps;
 use crate::{Classifier, Epoch, Error, Fit, HeldOut, Method, PhotoSet, Preparation, Weights};
 
 /// A position in the survey, and the class there.
@@ -104,7 +104,7 @@ impl FineTuning<'_> {
             temperature,
             novelty,
         };
-        Ok(Fit { classifier: Classifier::new(model)?, held_out, epochs: run.epochs, trials: Vec::new() })
+        Ok(Fit { classifier: Classifier::new(model)?, held_out, epochs: run.epochs, trials: Vec::new(), unlabelled: 0 })
     }
 
     /// All randomness follows from the seed and the epoch's number, so a resumed run repeats none and skips none.
@@ -160,7 +160,7 @@ impl FineTuning<'_> {
             let features = self.trunk.features(batch.iter().map(|&(row, _)| (&self.survey.rows[row], View::PLAIN)))?;
             logits.extend(trainer.logits(&features.iter().map(|features| &features[..]).collect::<Vec<_>>())?);
         }
-        if all_finite(&logits) { Ok(logits) } else { Err(Error::Diverged) }
+        Ok(logits)
     }
 
     fn novelty(&self, early: &Taps, network: &Network, progress: &dyn Progress) -> Result<Novelty, Error> {

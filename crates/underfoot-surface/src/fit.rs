@@ -19,6 +19,8 @@ pub struct Fit {
     pub epochs: Vec<Epoch>,
     /// The settings that the texture head tried. Empty for fine-tuning.
     pub trials: Vec<Trial>,
+    /// How many distinct unlabelled photos were learnt from. Fine-tuning uses none.
+    pub unlabelled: usize,
 }
 
 /// Predictions for labelled photos by a model that was not given their labels.

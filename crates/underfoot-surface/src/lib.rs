@@ -49,6 +49,7 @@ pub use fit::{Epoch, Fit, HeldOut, Method, Trial};
 pub use input::{Frame, Framing, MAX_PIXELS, Photo, PhotoSet, PixelFormat, Preparation, Preparer, Region, find_photos};
 pub use texture::{Effort, TextureParams};
 pub use underfoot_core as core;
+pub use underfoot_nn as nn;
 pub use underfoot_nn::{Backbone, Normalisation};
 pub use underfoot_optim as optim;
 pub use video::VideoSmoother;

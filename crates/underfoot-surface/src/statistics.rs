@@ -12,11 +12,12 @@ use crate::Error;
 pub(crate) struct Taps(Vec<(String, usize)>);
 
 impl Taps {
-    /// The last block of each run of blocks that have the same number of channels.
+    /// The last block of each run of blocks that have the same number of channels, as far as the network goes.
     pub(crate) fn stage_ends(backbone: Backbone, network: &Network) -> Result<Self, Error> {
         let mut taps = vec![("input".to_owned(), network.input_channels())];
-        for block in backbone.blocks() {
-            let channels = network.channels(&block)?;
+        let blocks = backbone.blocks();
+        network.channels(&blocks[0])?;
+        for (channels, block) in blocks.into_iter().map_while(|block| Some((network.channels(&block).ok()?, block))) {
             taps.pop_if(|last| last.1 == channels);
             taps.push((block, channels));
         }

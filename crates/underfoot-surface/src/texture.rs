@@ -5,6 +5,7 @@ mod neighbours;
 mod sample;
 mod selection;
 mod svm;
+mod teacher;
 
 use std::str::FromStr;
 
@@ -16,6 +17,7 @@ pub(crate) use self::embedding::Embedding;
 pub(crate) use self::embedding::LEAST_LENGTH;
 use self::sample::Sample;
 use self::selection::Selection;
+use self::teacher::{Lessons, Look};
 use crate::input::{Survey, View};
 use crate::model::{Head, Model};
 use crate::novelty::Novelty;
@@ -71,8 +73,8 @@ impl FromStr for Effort {
 ///
 /// The mean response of each channel at the end of each stage of the backbone describes a photo's texture. These are
 /// reduced to their main components, in which what changes with distance, heading and light is made to count less.
-/// An RBF Laplacian SVM is fitted on top. Its layers and kernel are chosen by cross-validation, which also calibrates
-/// it. The [crate's example](crate) trains one.
+/// A Laplacian SVM spreads the labels over up to 5,000 unlabelled photos, and an RBF SVM learns the result. Its layers
+/// and kernel are chosen by cross-validation, which also calibrates it. The [crate's example](crate) trains one.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct TextureParams {
@@ -114,22 +116,36 @@ impl TextureParams {
         let sample = Sample::draw(&survey, self.effort.views(), self.seed);
 
         let pooled = taps.pool(network.clone())?;
-        let extractor = |side| {
-            let preparation = preparation(side)?;
+        let extractor = |side, framing| {
+            let preparation = Preparation::new(self.backbone, side, framing)?;
             Ok::<_, Error>(Extractor::new(Plan::new(&pooled, preparation.size())?, preparation))
         };
-        let observe = |side| extractor(side)?.map(&sample.views(&survey), progress, <[f32]>::to_vec);
+        let views = sample.views(&survey);
+        let look = |Look { side, framing, view }| {
+            let photos: Vec<_> = views[..sample.plain].iter().map(|&(photo, _)| (photo, view)).collect();
+            extractor(side, framing)?.map(&photos, progress, <[f32]>::to_vec)
+        };
+        let Lessons { folds, all: mut targets } = if 20 * sample.unlabelled() < sample.plain {
+            // So few guesses would not repay six more looks at every photo.
+            Lessons::given(&sample)
+        } else {
+            Lessons::with_guesses(&sample, &taps, Look::all(self.framing).into_iter().map(look))?
+        };
+        let observe = |side| extractor(side, self.framing)?.map(&views, progress, <[f32]>::to_vec);
         let Selection { setting, outputs, embedding, mut rows, scores, trials } =
-            Selection::run(&sample, &taps, &sides, observe, progress)?;
+            Selection::run(&sample, &taps, &folds, &sides, observe, progress)?;
 
         // Photos beyond the sample are embedded as they come, so that each takes little memory.
-        let rest: Vec<_> = sample.rest.iter().map(|&row| (survey.rows[row].photo, View::PLAIN)).collect();
-        if !rest.is_empty() {
-            let embedded = extractor(setting.side)?.map(&rest, progress, |output| embedding.embedded(output))?;
-            rows = rows.with_more(sample.rest.iter().map(|&row| survey.rows[row].class).zip(embedded))?;
+        if !sample.rest.is_empty() {
+            let rest: Vec<_> = sample.rest.iter().map(|&row| (survey.rows[row].photo, View::PLAIN)).collect();
+            let embedded =
+                extractor(setting.side, self.framing)?.map(&rest, progress, |seen| embedding.embedded(seen))?;
+            rows.extend(embedded.into_iter().flatten());
+            targets.labels.extend(sample.rest.iter().map(|&row| survey.rows[row].class));
+            targets.weights.resize(targets.labels.len(), 1.0);
         }
         progress.report("Fitting the SVM", 0, 1);
-        let svm = rows.fit(setting.gamma)?;
+        let svm = targets.fit(&rows, setting.gamma)?;
 
         let classes = survey.classes.clone();
         let scored =
@@ -148,6 +164,12 @@ impl TextureParams {
             temperature,
             novelty: Novelty::fit(&taps, &preparation, &photos, &views),
         };
-        Ok(Fit { classifier: Classifier::new(model)?, held_out, epochs: Vec::new(), trials })
+        Ok(Fit {
+            classifier: Classifier::new(model)?,
+            held_out,
+            epochs: Vec::new(),
+            trials,
+            unlabelled: sample.unlabelled(),
+        })
     }
 }

@@ -12,7 +12,7 @@ use underfoot_nn::{Backbone, Network};
 use crate::Error;
 
 /// Where a backbone's weights come from. They are timm's safetensors files, and only training needs them.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Weights {
     /// The folder that `UNDERFOOT_WEIGHTS` names, if it is set. Otherwise `underfoot/weights` in `XDG_CACHE_HOME` or
@@ -23,6 +23,9 @@ pub enum Weights {
     /// A folder of files named as [`Backbone::weights_name`] says, such as `mobilenetv2_100.ra_in1k.safetensors`.
     /// Nothing is downloaded.
     Folder(PathBuf),
+    /// The backbone's [`features`](Backbone::features) with values of your own. Cut after any block, it makes a
+    /// smaller, quicker model.
+    Given(Network),
     /// No pretraining at all, for tests and timing. Nothing ever falls back on this.
     Random {
         /// The same seed gives the same weights.
@@ -34,6 +37,7 @@ impl Weights {
     /// The backbone up to its last feature map.
     pub fn load(&self, backbone: Backbone, progress: &dyn Progress) -> Result<Network, Error> {
         let (folder, may_download) = match (self, variable("UNDERFOOT_WEIGHTS")) {
+            (Self::Given(network), _) => return Ok(network.clone()),
             (Self::Random { seed }, _) => return Ok(backbone.features().random(*seed)),
             (Self::Folder(folder), _) => (folder.clone(), false),
             (Self::Automatic, Some(folder)) => (folder, false),

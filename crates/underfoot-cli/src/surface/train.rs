@@ -174,7 +174,7 @@ fn fine_tune_params(arguments: &Arguments, tuning: &Tuning) -> Result<FineTunePa
 }
 
 fn summarise(fit: &Fit, photos: &PhotoSet) {
-    let (labelled, unlabelled) = (photos.labelled().len(), photos.unlabelled().len());
+    let (labelled, unlabelled) = (photos.labelled().len(), fit.unlabelled);
     output::note(format_args!(
         "Trained on {labelled} labelled and {unlabelled} unlabelled photos: {}.",
         fit.classifier

@@ -59,8 +59,14 @@ fn open_other(bytes: &[u8], format: ImageFormat) -> Result<(impl ImageDecoder, [
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     check_pixels(width as usize, height as usize)?;
-    let turn = decoder.orientation()?.into();
+    let turn = turn_of(decoder.exif_metadata()?.as_ref());
     Ok((decoder, [width as usize, height as usize], turn))
+}
+
+/// Many WebP files keep the prefix that EXIF data has in a JPEG.
+fn turn_of(exif: Option<&Vec<u8>>) -> Turn {
+    let exif = exif.map(|exif| exif.strip_prefix(b"Exif\0\0").unwrap_or(exif));
+    exif.and_then(Orientation::from_exif_chunk).map(Turn::from).unwrap_or_default()
 }
 
 type Jpeg<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
@@ -71,7 +77,7 @@ fn open_jpeg(bytes: &[u8]) -> Result<(Jpeg<'_>, [usize; 2], Turn), Failure> {
     decoder.decode_headers()?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     check_pixels(width, height)?;
-    let turn = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif)).map(Turn::from).unwrap_or_default();
+    let turn = turn_of(decoder.exif());
     Ok((decoder, [width, height], turn))
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use underfoot_nn::{Backbone, Size};
 
 use super::resize::{Resizer, Window};
-use super::view::Turn;
+use super::view::{Turn, equalise, mirror_out};
 use super::{Frame, Photo, View};
 use crate::Error;
 
@@ -157,8 +157,13 @@ impl Preparation {
         })
     }
 
-    fn apply(&self, frame: Frame<'_>, turn: Turn, view: View, resizer: &mut Resizer, input: &mut Vec<[f32; 3]>) {
-        let side = self.side;
+    fn apply(&self, frame: Frame<'_>, turn: Turn, mut view: View, resizer: &mut Resizer, input: &mut Vec<[f32; 3]>) {
+        let mut side = self.side;
+        if view.unscaled {
+            let resolution = self.framing.resolution(turn.swap([frame.layout.width, frame.layout.height]));
+            view.zoom = (side as f64 / resolution).clamp(0.5, 1.0);
+            side = side.min(resolution.ceil() as usize);
+        }
         let pixels = resizer.resize(frame, self.window(frame, turn, view), [side; 2]);
         let levels: [[f32; 256]; 3] = std::array::from_fn(|colour| {
             let (gain, mean, deviation) = (view.gain[colour] / 255.0, self.mean[colour], self.deviation[colour]);
@@ -176,6 +181,12 @@ impl Preparation {
                 let [red, green, blue] = pixels[(start + column * step) as usize].map(usize::from);
                 *value = [levels[0][red], levels[1][green], levels[2][blue]];
             }
+        }
+        if side < self.side {
+            mirror_out(input, side, self.side);
+        }
+        if view.equalised {
+            equalise(input);
         }
     }
 }

@@ -49,11 +49,33 @@ pub(crate) struct View {
     pub(super) turn: Turn,
     /// The factor on red, green and blue.
     pub(super) gain: [f32; 3],
+    /// Whether to keep the photo's own scale, as far as zooming in twofold or mirroring it to fill the input allows.
+    pub(super) unscaled: bool,
+    /// Whether to bring the contrast near that of an ordinary photo.
+    pub(super) equalised: bool,
 }
 
 impl View {
-    pub(crate) const PLAIN: Self =
-        Self { zoom: 1.0, shift: [0.5; 2], turn: Turn { mirrored: [false; 2], swapped: false }, gain: [1.0; 3] };
+    pub(crate) const PLAIN: Self = Self {
+        zoom: 1.0,
+        shift: [0.5; 2],
+        turn: Turn { mirrored: [false; 2], swapped: false },
+        gain: [1.0; 3],
+        unscaled: false,
+        equalised: false,
+    };
+
+    pub(crate) fn unscaled(self) -> Self {
+        Self { unscaled: true, ..self }
+    }
+
+    pub(crate) fn equalised(self) -> Self {
+        Self { equalised: true, ..self }
+    }
+
+    pub(crate) fn transposed(self) -> Self {
+        Self { turn: Turn { swapped: true, ..self.turn }, ..self }
+    }
 
     /// Up to twice as near, turned and mirrored at random, with exposure off by up to 30% and colours by 6%.
     pub(crate) fn random(seed: u64, photo: usize, round: usize) -> Self {
@@ -66,6 +88,44 @@ impl View {
             zoom: 0.5_f64.powf(rng.f64()),
             shift: [rng.f64(), rng.f64()],
             turn: Turn { mirrored: [rng.bool(), rng.bool()], swapped: rng.bool() },
+            ..Self::PLAIN
         }
+    }
+}
+
+/// Scales the differences from each colour's mean most of the way to the deviation that normalised photos have.
+pub(super) fn equalise(input: &mut [[f32; 3]]) {
+    let count = input.len() as f32;
+    let means = [0, 1, 2].map(|colour| input.iter().map(|pixel| pixel[colour]).sum::<f32>() / count);
+    let squares = input.iter().map(|pixel| (0..3).map(|colour| (pixel[colour] - means[colour]).powi(2)).sum::<f32>());
+    let gain = (0.9 / ((squares.sum::<f32>() / (3.0 * count)).sqrt() + 0.045)).powf(0.7);
+    for pixel in input {
+        *pixel = [0, 1, 2].map(|colour| means[colour] + gain * (pixel[colour] - means[colour]));
+    }
+}
+
+/// Grows a square of `side` pixels to `full` by mirroring it at its edges.
+pub(super) fn mirror_out(input: &mut Vec<[f32; 3]>, side: usize, full: usize) {
+    let fold = |at: usize| (at % (2 * side)).min(2 * side - 1 - at % (2 * side));
+    *input = (0..full * full).map(|pixel| input[fold(pixel / full) * side + fold(pixel % full)]).collect();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mirroring_out_leaves_no_seam() {
+        let mut input = [0.0, 1.0, 2.0, 3.0].map(|level| [level; 3]).to_vec();
+        mirror_out(&mut input, 2, 5);
+        let levels: Vec<f32> = input.iter().map(|pixel| pixel[0]).collect();
+        assert_eq!(levels[..15], [0., 1., 1., 0., 0., 2., 3., 3., 2., 2., 2., 3., 3., 2., 2.]);
+    }
+
+    #[test]
+    fn equalising_keeps_the_mean_and_lifts_faint_texture() {
+        let mut input = [[0.9; 3], [1.1; 3]];
+        equalise(&mut input);
+        assert!((input[0][0] + input[1][0] - 2.0).abs() < 1e-5 && input[1][0] - input[0][0] > 0.6);
     }
 }

@@ -23,38 +23,13 @@ pub(crate) struct Embedding {
 }
 
 impl Embedding {
-    /// Returns the embedding, and the sample's entries in it. No label is used.
-    ///
-    /// `P` keeps the main components, then whitens the differences that rarely mean another surface: those between a
-    /// photo and its varied view, and those between nearest neighbours.
+    /// Returns the embedding, and `outputs` in it. Those are for the sample's photos, and may be for its views too.
     pub(super) fn fit(sample: &Sample, outputs: &[Vec<f32>], columns: Columns) -> Result<(Self, Vec<f32>), Error> {
-        let width = columns.len();
         let mut table: Vec<f32> = outputs.iter().flat_map(|output| columns.of(output)).collect();
-        let scaler = Scaler::fit(&table, width);
+        let scaler = Scaler::fit(&table, columns.len());
         scaler.apply(&mut table);
-        let table = Points::new(&table, width)?;
-
-        let basis = main_components(table, DIMENSIONS.min(width))?;
-        let dimensions = basis.ncols();
-        let mut reduced = table.project(basis.transpose().as_slice())?;
-        reduced.chunks_exact_mut(dimensions).for_each(normalise);
-        let reduced = Points::new(&reduced, dimensions)?;
-
-        let alike = nearest(reduced.rows(0..sample.plain), NEIGHBOURS)?;
-        let views = sample.entries.iter().enumerate().skip(sample.plain).map(|(view, entry)| (view, entry.original));
-        // Among few photos, a neighbour is too often of another class.
-        let trust = (sample.plain as f32 / (100 * sample.classes) as f32).min(1.0);
-        let between_neighbours = spread(reduced, alike.iter().map(|&(row, other, _)| (row, other)))?;
-        let mut nuisance = between_neighbours * trust + spread(reduced, views)?;
-        // Shrinking towards a sphere keeps a few photos from dictating the metric.
-        let floor = 0.5 * nuisance.trace() / dimensions as f32 + 1e-6;
-        nuisance += DMatrix::identity(dimensions, dimensions) * floor;
-        let root = nuisance.cholesky().ok_or(Error::Diverged)?.unpack();
-        let projection = root.solve_lower_triangular(&basis.transpose()).ok_or(Error::Diverged)?;
-
-        let mut embedded = table.project(projection.as_slice())?;
-        embedded.chunks_exact_mut(dimensions).for_each(normalise);
-        Ok((Self { columns, scaler, projection: projection.transpose().as_slice().to_vec() }, embedded))
+        let (projection, embedded) = reduce(sample, Points::new(&table, columns.len())?)?;
+        Ok((Self { columns, scaler, projection }, embedded))
     }
 
     pub(crate) fn embed(&self, output: &[f32], features: &mut Vec<f32>, embedded: &mut Vec<f32>) {
@@ -78,6 +53,33 @@ impl Embedding {
             && self.columns.len().checked_mul(dimensions) == Some(self.projection.len())
             && all_finite(&self.projection)
     }
+}
+
+/// Returns `P`, and the rows of `table` under it at length 1. No label is used.
+///
+/// `P` keeps the main components, then whitens the differences that rarely mean another surface: those between a photo
+/// and its varied view, and those between nearest neighbours.
+pub(super) fn reduce(sample: &Sample, table: Points<'_>) -> Result<(Vec<f32>, Vec<f32>), Error> {
+    let dimensions = DIMENSIONS.min(table.dimensions());
+    let unit_rows = |matrix: &DMatrix<f32>| {
+        let mut rows = table.project(matrix.as_slice())?;
+        rows.chunks_exact_mut(dimensions).for_each(normalise);
+        Ok::<_, Error>(rows)
+    };
+    let basis = main_components(table, dimensions)?.transpose();
+    let reduced = unit_rows(&basis)?;
+    let reduced = Points::new(&reduced, dimensions)?;
+
+    let alike = nearest(reduced.rows(0..sample.plain), NEIGHBOURS)?.into_iter().map(|(row, other, _)| (row, other));
+    let views = (sample.plain..table.len()).map(|view| (view, sample.entries[view].original));
+    // Among few photos, a neighbour is too often of another class.
+    let trust = (sample.plain as f32 / (100 * sample.classes) as f32).min(1.0);
+    let mut nuisance = spread(reduced, alike)? * trust + spread(reduced, views)?;
+    // Shrinking towards a sphere keeps a few photos from dictating the metric.
+    nuisance += DMatrix::identity(dimensions, dimensions) * (0.5 * nuisance.trace() / dimensions as f32 + 1e-6);
+    let root = nuisance.cholesky().ok_or(Error::Diverged)?.unpack();
+    let projection = root.solve_lower_triangular(&basis).ok_or(Error::Diverged)?;
+    Ok((projection.transpose().as_slice().to_vec(), unit_rows(&projection)?))
 }
 
 /// The length below which a vector is not scaled up any further.

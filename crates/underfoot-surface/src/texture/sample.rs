@@ -8,8 +8,10 @@ use crate::Photo;
 use crate::input::{Survey, View};
 use crate::novelty::Seen;
 
-/// The most labelled photos, and the most unlabelled ones, whose whole statistics are held in memory.
-const MOST_OF_EACH: usize = 3000;
+/// The most labelled photos whose whole statistics are held in memory.
+const MOST_LABELLED: usize = 3000;
+/// Of more unlabelled photos than this, a random part is used.
+const MOST_UNLABELLED: usize = 5000;
 const MOST_VIEWS_OF_A_PHOTO: usize = 4;
 pub(super) const FOLDS: usize = 5;
 
@@ -30,7 +32,7 @@ pub(super) struct Sample {
     /// How many entries are plain photos.
     pub(super) plain: usize,
     pub(super) classes: usize,
-    /// The survey's other distinct photos.
+    /// The survey's other distinct labelled photos.
     pub(super) rest: Vec<usize>,
 }
 
@@ -40,7 +42,8 @@ impl Sample {
         let mut labelled = survey.in_turn(rows().filter(|(_, row)| row.class.is_some()).map(|(at, _)| at), seed);
         let new = rows().filter(|&(at, row)| row.class.is_none() && row.group == at);
         let mut unlabelled = survey.in_turn(new.map(|(at, _)| at), seed);
-        let rest = [&mut labelled, &mut unlabelled].map(|rows| rows.split_off(rows.len().min(MOST_OF_EACH))).concat();
+        unlabelled.truncate(MOST_UNLABELLED);
+        let rest = labelled.split_off(labelled.len().min(MOST_LABELLED));
 
         let keys: Vec<_> =
             labelled.iter().filter_map(|&at| Some((survey.rows[at].class?, survey.rows[at].group))).collect();
@@ -65,6 +68,10 @@ impl Sample {
 
     pub(super) fn views<'a>(&self, survey: &Survey<'a>) -> Vec<(&'a Photo, View)> {
         self.entries.iter().map(|entry| (survey.rows[entry.row].photo, entry.view)).collect()
+    }
+
+    pub(super) fn unlabelled(&self) -> usize {
+        self.entries.iter().filter(|entry| entry.class.is_none()).count()
     }
 
     /// The position and class of each plain photo that cross-validation scores.

@@ -6,12 +6,10 @@ use underfoot_core::{Progress, Temperature, best_class};
 
 use super::Embedding;
 use super::sample::Sample;
-use super::svm::Rows;
+use super::svm::{GAMMAS, Targets, cross_validate};
 use crate::statistics::Taps;
 use crate::{Error, Trial};
 
-/// The RBF's `gamma` on unit vectors: the usual one, then a narrower rival.
-const GAMMAS: [f64; 2] = [0.5, 1.5];
 /// A rival must lower the loss by this many standard errors, or a few labels would choose by luck.
 const STANDARD_ERRORS: f32 = 2.0;
 
@@ -28,7 +26,8 @@ pub(super) struct Selection {
     /// The network's output for each entry of the sample.
     pub(super) outputs: Vec<Vec<f32>>,
     pub(super) embedding: Embedding,
-    pub(super) rows: Rows,
+    /// The entries of the sample in it.
+    pub(super) rows: Vec<f32>,
     /// Cross-validated, a row for each of [`Sample::scored`].
     pub(super) scores: Vec<f32>,
     pub(super) trials: Vec<Trial>,
@@ -39,16 +38,14 @@ impl Selection {
     pub(super) fn run(
         sample: &Sample,
         taps: &Taps,
+        folds: &[Targets],
         sides: &[usize],
         observe: impl Fn(usize) -> Result<Vec<Vec<f32>>, Error>,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        let embed = |outputs: &[Vec<f32>], layers: &Range<usize>| {
-            let (embedding, values) = Embedding::fit(sample, outputs, taps.means(layers.clone()))?;
-            let labels = sample.entries.iter().map(|entry| entry.class).collect();
-            Ok::<_, Error>((embedding, Rows::new(values, labels, sample.plain)?))
-        };
-        let mut judge = Judge { sample, taps, best_losses: Vec::new(), scores: Vec::new(), trials: Vec::new() };
+        let embed =
+            |outputs: &[Vec<f32>], layers: &Range<usize>| Embedding::fit(sample, outputs, taps.means(layers.clone()));
+        let mut judge = Judge { sample, taps, folds, best_losses: Vec::new(), scores: Vec::new(), trials: Vec::new() };
         let mut setting = Setting { side: sides[0], layers: 1..taps.len(), gamma: GAMMAS[0] };
         let mut outputs = observe(setting.side)?;
         let (mut embedding, mut rows) = embed(&outputs, &setting.layers)?;
@@ -63,7 +60,7 @@ impl Selection {
         }
         // Early layers see fine texture. Late ones see patterns, and mind the distance less.
         let halfway = taps.len() / 2 + 1;
-        for (step, layers) in [1..halfway + 1, halfway..taps.len()].into_iter().enumerate() {
+        for (step, layers) in [1..halfway + 1, halfway..taps.len()].into_iter().filter(|_| taps.len() > 3).enumerate() {
             progress.report("Choosing layers", step, 2);
             let rival = Setting { layers, ..setting.clone() };
             let embedded = embed(&outputs, &rival.layers)?;
@@ -83,6 +80,7 @@ impl Selection {
 struct Judge<'a> {
     sample: &'a Sample,
     taps: &'a Taps,
+    folds: &'a [Targets],
     best_losses: Vec<f32>,
     scores: Vec<f32>,
     trials: Vec<Trial>,
@@ -90,8 +88,8 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// Whether this setting is the first, or clearly beats the best so far.
-    fn prefers(&mut self, Setting { side, layers, gamma }: &Setting, rows: &Rows) -> Result<bool, Error> {
-        let scores = rows.cross_validate(self.sample, *gamma)?;
+    fn prefers(&mut self, Setting { side, layers, gamma }: &Setting, rows: &[f32]) -> Result<bool, Error> {
+        let scores = cross_validate(self.sample, rows, self.folds, *gamma)?;
         let truth: Vec<usize> = self.sample.scored().map(|(_, class)| class).collect();
         let temperature = Temperature::fit(&scores, &truth);
         let (mut losses, mut correct) = (Vec::new(), 0);

@@ -19,7 +19,8 @@ fn bytes(params: &FineTuneParams) -> Vec<u8> {
 #[test]
 fn the_paper_model_learns_in_floats_and_in_eight_bits() {
     for (quantise, most_bytes) in [(false, 6_500_000), (true, 2_500_000)] {
-        let params = small(|params| (params.epochs, params.quantise) = (20, quantise));
+        let mut params = small(|params| (params.epochs, params.quantise) = (20, quantise));
+        params.first_trainable = Some("input".into());
         let fit = params.fit(&simulated::photo_set(20, 0), &RANDOM, &()).unwrap();
         let accuracy = accuracy(&fit.classifier, &simulated::photo_set(20, 1_000));
         assert!(accuracy > 0.85, "{accuracy}");
@@ -103,5 +104,6 @@ fn bad_settings_and_divergence_are_errors() {
     assert!(message(small(|params| params.side = Some(100_000))).contains("from 1 to 2048"));
     assert!(message(small(|params| params.first_trainable = Some("nose".into()))).contains("nose"));
     let wild = OptimizerParams::new(Sgd::default().into()).rate(1e20);
-    assert!(message(small(|params| params.optimizer = wild)).contains("lower the learning rate"));
+    let diverged = message(small(|params| params.optimizer = wild));
+    assert!(diverged.contains("lower the learning rate"), "{diverged}");
 }

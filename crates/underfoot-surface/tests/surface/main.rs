@@ -8,9 +8,14 @@ mod saved;
 mod texture;
 
 use underfoot_core::{Prediction, State};
-use underfoot_surface::{Classifier, Photo, PhotoSet, Weights};
+use underfoot_surface::{Backbone, Classifier, Photo, PhotoSet, Weights};
 
 const RANDOM: Weights = Weights::Random { seed: 0 };
+
+/// MobileNetV2 up to `last_block`, with random weights.
+fn short(last_block: &str) -> Weights {
+    Weights::Given(Backbone::MobileNetV2.features().cut(last_block).unwrap().random(0))
+}
 
 fn accuracy(classifier: &Classifier, set: &PhotoSet) -> f64 {
     let (labels, photos): (Vec<_>, Vec<_>) = set.labelled().iter().cloned().unzip();

@@ -3,13 +3,13 @@ use std::sync::LazyLock;
 use underfoot_core::{Prediction, State};
 use underfoot_surface::*;
 
-use crate::{RANDOM, accuracy, answer, on_threads};
+use crate::{accuracy, answer, on_threads, short};
 
 fn fit(photos: &PhotoSet, change: impl FnOnce(&mut TextureParams)) -> Fit {
     let mut params = TextureParams::default();
     params.effort = Effort::Fast;
     change(&mut params);
-    params.fit(photos, &RANDOM, &()).unwrap()
+    params.fit(photos, &short("blocks.3.3"), &()).unwrap()
 }
 
 fn few_labels() -> PhotoSet {
@@ -23,7 +23,7 @@ static FIT: LazyLock<Fit> = LazyLock::new(|| fit(&few_labels(), |_| ()));
 #[test]
 fn three_labels_a_class_are_enough_for_simulated_floors() {
     assert!(accuracy(&FIT.classifier, &simulated::photo_set(20, 1_000)) > 0.95);
-    assert_eq!(FIT.held_out.confusion().total(), 9);
+    assert_eq!((FIT.held_out.confusion().total(), FIT.unlabelled), (9, 60));
     assert_eq!(FIT.trials.iter().filter(|trial| trial.chosen).count(), 1);
 }
 
@@ -61,6 +61,17 @@ fn one_photo_a_class_and_copies_can_be_trained_on() {
     let fit = fit(&photos, |_| ());
     assert_eq!(accuracy(&fit.classifier, &photos), 1.0);
     assert!(fit.held_out.photos.is_empty(), "a copy must not vouch for its original");
+}
+
+#[test]
+fn labelled_photos_beyond_the_sample_still_count() {
+    let (mut photos, mut rng) = (PhotoSet::default(), fastrand::Rng::with_seed(0));
+    for (label, levels) in [("dark", 40..110), ("light", 150..220)].into_iter().cycle().take(3_100) {
+        let pixels = [(); 16].map(|()| rng.u8(levels.clone()));
+        photos.push(label, Frame::new(&pixels, 4, 4, PixelFormat::Grey).unwrap().into());
+    }
+    let fit = TextureParams::default().fit(&photos, &short("blocks.0.0"), &()).unwrap();
+    assert_eq!((fit.held_out.photos.len(), accuracy(&fit.classifier, &photos)), (3_000, 1.0));
 }
 
 #[test]
