@@ -50,4 +50,5 @@ def agrees(classes: str, options: str, folder: Path) -> bool:
 
 
 with tempfile.TemporaryDirectory() as root:
-    sys.exit(not all([agrees(*case, Path(root, str(number))) for number, case in enumerate(CASES)]))
+    outcomes = [agrees(*case, Path(root, str(number))) for number, case in enumerate(CASES)]
+sys.exit(not all(outcomes))

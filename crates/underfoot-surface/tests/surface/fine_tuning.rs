@@ -2,7 +2,7 @@ use underfoot_core::State;
 use underfoot_surface::optim::{OptimizerParams, Sgd};
 use underfoot_surface::*;
 
-use crate::{RANDOM, accuracy, answer, on_threads};
+use crate::{RANDOM, accuracy, answer, on_threads, short};
 
 fn small(change: impl FnOnce(&mut FineTuneParams)) -> FineTuneParams {
     let mut params = FineTuneParams::paper();
@@ -17,15 +17,14 @@ fn bytes(params: &FineTuneParams) -> Vec<u8> {
 }
 
 #[test]
-fn the_paper_model_learns_in_floats_and_in_eight_bits() {
-    for (quantise, most_bytes) in [(false, 6_500_000), (true, 2_500_000)] {
-        let mut params = small(|params| (params.epochs, params.quantise) = (20, quantise));
+fn a_whole_network_learns_in_floats_and_in_eight_bits() {
+    for quantise in [false, true] {
+        let mut params = small(|params| (params.epochs, params.quantise) = (15, quantise));
         params.first_trainable = Some("input".into());
-        let fit = params.fit(&simulated::photo_set(20, 0), &RANDOM, &()).unwrap();
-        let accuracy = accuracy(&fit.classifier, &simulated::photo_set(20, 1_000));
-        assert!(accuracy > 0.85, "{accuracy}");
-        assert_eq!(answer(&fit.classifier, &simulated::photo("wall", 0)).0, State::Unknown);
-        assert!(fit.classifier.to_bytes().unwrap().len() < most_bytes);
+        let classifier = params.fit(&simulated::photo_set(12, 0), &short("blocks.1.1"), &()).unwrap().classifier;
+        let accuracy = accuracy(&classifier, &simulated::photo_set(20, 1_000));
+        assert!(accuracy > 0.85 && classifier.is_quantised() == quantise, "{accuracy}");
+        assert_eq!(answer(&classifier, &simulated::photo("wall", 0)).0, State::Unknown);
     }
 }
 

@@ -20,12 +20,15 @@ fn weights() -> Weights {
 #[test]
 #[ignore = "needs UNDERFOOT_DATA"]
 fn awkward_files_read_as_pillow_reads_them() {
-    let mut preparer = Preparation::new(Backbone::InceptionV3, 3, Framing::Region(Region::WHOLE)).unwrap().preparer();
+    let mut preparer = Preparation::new(Backbone::InceptionV3, 96, Framing::Region(Region::WHOLE)).unwrap().preparer();
     let expected = include_str!("../fixtures/odd_images.txt");
     assert_eq!(expected.lines().count(), find_photos(folder("UNDERFOOT_DATA").join("odd-images")).unwrap().len());
     for (name, levels) in expected.lines().map(|line| line.split_once(' ').unwrap()) {
         let input = preparer.photo(&Photo::file(folder("UNDERFOOT_DATA").join("odd-images").join(name))).unwrap();
-        let ours: Vec<f32> = input.iter().map(|value| 127.5 * (value + 1.0)).collect();
+        let mut ours = [0.0; 27];
+        for (at, value) in input.iter().enumerate() {
+            ours[at / (3 * 96 * 32) * 9 + at / 96 % 3 * 3 + at % 3] += 127.5 * (value + 1.0) / 1024.0;
+        }
         let theirs: Vec<f32> = levels.split(' ').map(|level| level.parse().unwrap()).collect();
         assert!(mean_difference(&ours, &theirs) < 2.0, "{name}: {ours:?}, not {theirs:?}");
     }

@@ -11,27 +11,11 @@ fn fixture(name: &str) -> Vec<u8> {
 }
 
 #[test]
-fn make() {
-    let w = crate::short("blocks.1.1");
-    let path = |name| format!("{}/tests/fixtures/{name}-v1.model", env!("CARGO_MANIFEST_DIR"));
-    let mut t = TextureParams::default();
-    t.effort = underfoot_surface::Effort::Fast;
-    let a = t.fit(&simulated::photo_set(3, 0), &w, &()).unwrap().classifier;
-    a.save(path("texture")).unwrap();
-    let mut f = underfoot_surface::FineTuneParams::paper();
-    (f.side, f.epochs, f.quantise, f.batch, f.first_trainable) = (Some(48), 12, true, 8, Some("input".into()));
-    f.optimizer = f.optimizer.rate(2e-3);
-    let b = f.fit(&simulated::photo_set(8, 0), &w, &()).unwrap().classifier;
-    b.save(path("fine-tuned")).unwrap();
-    for c in [a, b] {
-        println!("EXPECTED {:?}", answer(&c, &simulated::photo("wood", 500)));
-    }
-}
-
-#[test]
 fn models_of_the_first_release_still_open_and_answer_the_same() {
     // The second is quantised, and runs in integers only on some processors.
-    for (name, expected, tolerance) in [("texture", [0.0_f32; 3], 1e-3), ("fine-tuned", [1.0; 3], 0.03)] {
+    for (name, expected, tolerance) in
+        [("texture", [0.0187, 0.0161, 0.9652], 1e-3), ("fine-tuned", [0.1356, 0.0532, 0.8112], 0.03)]
+    {
         let (_, probabilities) =
             answer(&Classifier::from_bytes(&fixture(name)).unwrap(), &simulated::photo("wood", 500));
         approx::assert_abs_diff_eq!(probabilities[..], expected[..], epsilon = tolerance);
