@@ -171,13 +171,30 @@ fn train(args: Train) -> Result<()> {
             label.start
         ));
     }
-    if !trained.model.fit_report().converged() {
+    drives.iter().zip(&trained.timelines).for_each(|(drive, timeline)| note_uncovered(drive, timeline));
+    // The paper's tiny gamma_K always ends its fit there.
+    if !trained.model.fit_report().converged() && matches!(args.settings.preset, Preset::Default) {
         output::note("note: the solver stopped at its iteration limit");
     }
     let frames: usize = trained.timelines.iter().map(Timeline::len).sum();
     let classes = trained.model.classes().names().join(", ");
-    output::note(format_args!("labelled {frames} frames as {classes}; saved {}", args.out.display()));
+    let imu = trained.model.channels().iter().map(String::as_str);
+    let channels = Vec::from_iter(imu.chain(trained.model.extra_channels())).join(", ");
+    output::note(format_args!("labelled {frames} frames as {classes}, from {channels}; saved {}", args.out.display()));
     Ok(())
+}
+
+/// Says so if more of a drive has no rows than the scrap at its end.
+fn note_uncovered(drive: &Drive, timeline: &Timeline) {
+    let frame_s = timeline.iter().next().map_or(0.0, |frame| frame.end - frame.start);
+    let (name, duration_s) = (drive.name(), drive.duration_s());
+    let missing_s = duration_s - timeline.covered_s();
+    if missing_s > frame_s {
+        output::note(format_args!(
+            "note: {name}: {missing_s:.1} of {duration_s:.1} s have no rows, as the samples there are missing, \
+             off their rate or too few for a frame; `log inspect` counts the faults"
+        ));
+    }
 }
 
 fn given_labels(path: Option<&Path>, drives: &[Drive]) -> Result<Labels> {
@@ -191,9 +208,7 @@ fn predict(args: Predict) -> Result<()> {
     let timeline = model.predict(&drive)?;
     #[cfg(feature = "surface")]
     let timeline = args.camera.fuse(&args.log, &args.reading, timeline)?;
-    if timeline.is_empty() {
-        output::note(format_args!("note: {} has no unbroken stretch as long as a frame", drive.name()));
-    }
+    note_uncovered(&drive, &timeline);
     output::print(&table(&[drive], &[timeline])?)
 }
 

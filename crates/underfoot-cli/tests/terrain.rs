@@ -59,11 +59,11 @@ fn suggestions_for_two_logs_train_once_they_are_filled_in() {
     fs::copy(folder.path().join("log.csv"), folder.path().join("again.csv")).unwrap();
     let form = stdout(&folder, "terrain suggest log.csv again.csv --count 6");
     let mut reader = csv::Reader::from_reader(form.as_bytes());
-    assert_eq!(reader.headers().unwrap().iter().take(3).collect::<Vec<_>>(), ["start", "end", "label"]);
-    let mut filled = String::from("start,end,label,log\n");
+    assert_eq!(reader.headers().unwrap(), vec!["log", "start", "end", "label"]);
+    let mut filled = String::from("log,start,end,label\n");
     for row in reader.records().map(Result::unwrap) {
-        let label = if row[0].parse::<f64>().unwrap() < 29.5 { "smooth" } else { "rough" };
-        writeln!(filled, "{},{},{label},{}", &row[0], &row[1], &row[3]).unwrap();
+        let label = if row[1].parse::<f64>().unwrap() < 29.5 { "smooth" } else { "rough" };
+        writeln!(filled, "{},{},{},{label}", &row[0], &row[1], &row[2]).unwrap();
     }
     fs::write(folder.path().join("labels.csv"), filled).unwrap();
     stdout(&folder, &format!("{TRAIN} again.csv --predictions out.csv"));
@@ -89,6 +89,18 @@ fn bad_input_exits_1_and_bad_usage_2_and_no_file_is_lost() {
         assert!(output.status.code() == Some(code) && stderr.contains(message), "{words}: {stderr}");
     }
     assert!(before == ["model", "log.csv"].map(|name| fs::read(folder.path().join(name)).unwrap()));
+}
+
+#[test]
+fn a_gap_has_no_rows_and_is_noted() {
+    let folder = folder();
+    stdout(&folder, TRAIN);
+    let log = read(&folder, "log.csv");
+    let kept: Vec<&str> = log.lines().take(2001).chain(log.lines().skip(3001)).collect();
+    fs::write(folder.path().join("gap.csv"), kept.join("\n")).unwrap();
+    let output = command(&folder, "terrain predict model gap.csv").output().unwrap();
+    assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 1 + 39 + 59);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("10.0 of 60.0 s have no rows"));
 }
 
 #[test]

@@ -217,13 +217,24 @@ impl Drive {
     pub fn duration_s(&self) -> f64 {
         let Series { times, rate_hz, .. } = &self.imu;
         let is_steady = times.windows(2).all(|pair| (0.0..=1.0).contains(&(pair[1] - pair[0])));
-        let repaired = || {
-            let mut conditioner = ConditionerParams::new(Framing::new(*rate_hz, 64, 64)?, 1).build()?;
-            self.imu.samples().try_for_each(|(time, _)| conditioner.push(time, &[0.0], |_| Ok(())))?;
-            Ok::<_, underfoot_vibration::Error>(conditioner.elapsed())
-        };
         let stamped = times[times.len() - 1] - times[0] + rate_hz.recip();
-        if is_steady { stamped } else { repaired().unwrap_or(stamped) }
+        if is_steady { stamped } else { self.trace(0, |_, _| ()).unwrap_or(stamped) }
+    }
+
+    /// Visits the time and value of each sample in one column of the IMU, once its stamps are repaired, as for a plot.
+    /// Returns the duration, or `None` if there is no such column or no frames can be cut at this rate.
+    pub fn trace(&self, column: usize, mut visit: impl FnMut(f64, f32)) -> Option<f64> {
+        let rate_hz = self.imu.rate_hz;
+        let mut conditioner = ConditionerParams::new(Framing::new(rate_hz, 32, 32).ok()?, 1).build().ok()?;
+        for (time, sample) in self.imu.samples() {
+            let pushed = conditioner.push(time, sample.get(column..=column)?, |frame| {
+                let values = frame.channels().flatten().zip(0..);
+                values.for_each(|(&value, index)| visit(frame.start() + f64::from(index) / rate_hz, value));
+                Ok(())
+            });
+            pushed.ok()?;
+        }
+        Some(conditioner.elapsed())
     }
 }
 

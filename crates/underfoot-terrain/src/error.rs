@@ -18,7 +18,7 @@ pub enum Error {
         present: Vec<String>,
     },
     /// The IMU is too slow to show vibration.
-    #[error("samples at {rate_hz} Hz are too slow: a frame of {frame_s} s needs at least {least} of them")]
+    #[error("a frame of {frame_s} s at {rate_hz} Hz has under {least} samples: record faster, or use longer frames")]
     TooSlow {
         /// The rate of the samples.
         rate_hz: f64,
@@ -43,18 +43,25 @@ pub enum Error {
         /// What went wrong.
         error: underfoot_vibration::Error,
     },
-    /// There is too little unbroken driving.
-    #[error("only {found} frames of {frame_s} s have all their channels and show driving, and {needed} are needed")]
+    /// There is too little driving.
+    #[error("only {found} frames show driving with all their channels, and {needed} are needed")]
     TooFewFrames {
         /// How many usable frames there are.
         found: usize,
         /// How many are needed.
         needed: usize,
-        /// The length of a frame.
-        frame_s: f64,
     },
+    /// No frame could be cut.
+    #[error("the samples never run unbroken, at their rate and with all their channels, for a frame of {0} s")]
+    NoFrames(f64),
+    /// Every frame is the same.
+    #[error("the sensor's readings never change, so there is nothing to learn from: is the IMU frozen?")]
+    Frozen,
     /// Every label of a class fell where there is no frame, or under another class's label.
-    #[error("no frame has the label {class:?} of row {row}: it lies in a gap of the log, or too near another label")]
+    #[error(
+        "no frame has the label {class:?} of row {row}: there the samples are missing, off their rate or parked, \
+         or another label takes the frame"
+    )]
     ClassWithoutFrames {
         /// The class.
         class: String,

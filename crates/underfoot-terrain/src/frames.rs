@@ -91,8 +91,10 @@ impl Frames {
         let usable = |place: &Place| !place.stale && !place.motion.is_parked(least_shake);
         let frames: Vec<usize> = (0..self.places.len()).filter(|&frame| usable(&self.places[frame])).collect();
         if frames.len() < 2 {
-            let frame_s = self.inputs.framing.length_seconds();
-            return Err(Error::TooFewFrames { found: frames.len(), needed: 2, frame_s });
+            return Err(match self.places.len() {
+                0 => Error::NoFrames(self.inputs.framing.length_seconds()),
+                _ => Error::TooFewFrames { found: frames.len(), needed: 2 },
+            });
         }
         let (width, mut values) = (self.features.width, std::mem::take(&mut self.features.values));
         for (row, &frame) in frames.iter().enumerate().filter(|&(row, &frame)| row != frame) {
@@ -100,6 +102,9 @@ impl Frames {
         }
         values.truncate(frames.len() * width);
         let standardizer = Standardizer::fit(&values, width)?;
+        if standardizer.scales().iter().all(|&scale| scale == 0.0) {
+            return Err(Error::Frozen);
+        }
         standardizer.apply(&mut values)?;
 
         let between = |row: usize| &self.places[frames[row - 1] + 1..=frames[row]];

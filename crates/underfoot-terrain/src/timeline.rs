@@ -36,6 +36,12 @@ impl Timeline {
         self.spans.is_empty()
     }
 
+    /// The seconds that lie in at least one frame. Gaps, and samples off their rate, lie in none.
+    pub fn covered_s(&self) -> f64 {
+        let ends_before = [f64::MIN].into_iter().chain(self.spans.iter().map(|span| span.end));
+        self.spans.iter().zip(ends_before).map(|(span, before)| span.end - span.start.max(before)).sum()
+    }
+
     /// Each frame's times and prediction.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Update<'_>> {
         let frames = self.spans.iter().zip(self.predictions.iter());

@@ -14,7 +14,10 @@ pub(super) fn page(drives: &[Drive], labels: &Labels, trained: &Trained, held_ou
     for (index, (drive, frames)) in drives.iter().zip(&trained.timelines).enumerate() {
         let imu = drive.imu();
         let column = imu.column(drive.up().axis.channel()).unwrap_or(0);
-        let signal = imu.samples().map(|(time, sample)| (time, sample[column]));
+        let mut signal = Vec::new();
+        drive.trace(column, |time, value| signal.push((time, value)));
+        let name = &imu.channels()[column];
+        let unit = if name.starts_with('w') { "rad/s" } else { "m/s²" };
         let spans = labels.as_slice().iter().filter(|label| label.drive == index).filter_map(|label| {
             Some(Span {
                 start: label.start,
@@ -24,7 +27,7 @@ pub(super) fn page(drives: &[Drive], labels: &Labels, trained: &Trained, held_ou
         });
         let predictions = || frames.iter().map(|frame| (frame.start..frame.end, frame.prediction));
         let timeline = Timeline::new(drive.name(), classes, drive.duration_s())
-            .signal(&imu.channels()[column], signal)
+            .signal(&format!("{name} ({unit})"), signal)
             .spans("labels", spans)
             .predictions("predicted", predictions())
             .confidence(predictions());

@@ -105,6 +105,7 @@ fn tiny_and_constant_drives_give_finite_answers_or_errors() {
                 let labels = [Label::moment(0.1, "a"), Label::moment(tenths as f64 / 10.0 - 0.1, "b")];
                 match params.fit(&drives, &Labels::new(labels, &drives).unwrap()) {
                     Ok(trained) => {
+                        assert_ne!(rows[0], rows[1]);
                         trained.model.to_bytes().unwrap();
                         let live = trained.model.predict(&drives[0]).unwrap();
                         let mut all = crate::simulated::rows(&live)
@@ -112,7 +113,9 @@ fn tiny_and_constant_drives_give_finite_answers_or_errors() {
                             .chain(crate::simulated::rows(&trained.timelines[0]));
                         assert!(all.all(|row| (0.0..=1.0).contains(&row.3)));
                     }
-                    Err(error) => assert!(tenths < 15 && matches!(error, Error::TooFewFrames { .. }), "{error}"),
+                    Err(Error::NoFrames(_)) => assert_eq!(tenths, 5),
+                    Err(Error::TooFewFrames { found, .. }) => assert_eq!((tenths, found), (12, 1)),
+                    Err(error) => assert!(rows[0] == rows[1] && matches!(error, Error::Frozen), "{error}"),
                 }
             }
         }
