@@ -115,3 +115,20 @@ fn visits(classes: usize, rounds: usize, rng: &mut fastrand::Rng) -> Vec<usize> 
     }
     visits
 }
+
+#[cfg(test)]
+mod tests {
+    use underfoot::terrain::TerrainParams;
+
+    use super::*;
+
+    #[test]
+    fn the_simulated_drive_is_hard_for_an_svm_and_not_for_the_default() -> Result<()> {
+        let (course, params) = (simulated_course(0)?, TerrainParams::default());
+        let labels = params.sample_labels(&course.drives, &course.truth, 5)?;
+        let svm = course.score(&course.svm(&params.frames(&course.drives)?, &labels)?, &labels);
+        let ours = course.score(&course.answers(&params.fit(&course.drives, &labels)?.timelines[0]), &labels);
+        assert!(svm.accuracy() < 0.8 && ours.accuracy() > 0.9, "{svm}\n{ours}");
+        Ok(())
+    }
+}

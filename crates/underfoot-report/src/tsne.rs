@@ -30,8 +30,8 @@ pub enum TsneError {
 
 /// t-SNE (van der Maaten and Hinton, JMLR 2008): a map in two dimensions that keeps near rows near.
 ///
-/// Rows attract their `3 * perplexity` nearest neighbours, and repulsion is summed exactly, so time grows with the square
-/// of the rows. A seed gives the same map on any number of threads.
+/// Rows attract their `3 * perplexity` nearest neighbours, and repulsion is summed exactly, so time grows with the
+/// square of the rows. A seed gives the same map on any number of threads.
 ///
 /// ```
 /// let rows: Vec<f32> = (0..60).map(|i| if i < 30 { 0.0 } else { 9.0 } + (i as f32).sin()).collect();

@@ -143,8 +143,8 @@ pub enum Bands {
     /// Rising frequencies, one more than there are bands. A band holds the bins from its edge up to the next, and must
     /// hold one. An edge at half the rate takes in the Nyquist bin.
     EdgesHz(Vec<f64>),
-    /// Bands over all but bin 0, for any frame: band `b` starts at bin `1 + round(n (b / count)^exponent)`, or one after
-    /// the band before. A short frame has fewer bands.
+    /// Bands over all but bin 0, for any frame: band `b` starts at bin `1 + round(n (b / count)^exponent)`, or one
+    /// after the band before. A short frame has fewer bands.
     Warped {
         /// How many.
         count: usize,

@@ -70,7 +70,7 @@ impl LabellingPage {
             p.note {
                 "Pick or type the class of the ground in each picture, and leave out any that you are unsure of. "
                 "Enter moves on to the next."
-                @if !self.kept.is_empty() { " The file will also hold your " (self.kept.len()) " earlier labels." }
+                @if !self.kept.is_empty() { " The file will also hold your earlier labels." }
             }
             div.bar { button #save { "Save labels.csv" } " " span #progress role="status" {} }
             @for name in &self.classes { input.class type="hidden" value=(name); }

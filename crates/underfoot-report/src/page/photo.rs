@@ -67,7 +67,7 @@ impl PhotoReport {
         self
     }
 
-    /// Adds a photo: among the mistakes if the prediction is not its label, and among the doubts if it is or it has none.
+    /// Adds a photo: among the mistakes if the prediction is not its label, and among the doubts otherwise.
     #[must_use]
     pub fn photo(mut self, photo: Photo) -> Self {
         self.photos.push(photo);

@@ -33,8 +33,8 @@ pub struct TerrainReport {
     classes: Classes,
     drives: Vec<Svg>,
     drives_left_out: usize,
-    /// The map, and how many frames of how many it shows.
-    map: Option<(Svg, usize, usize)>,
+    /// The map, and how many frames it shows.
+    map: Option<(Svg, usize)>,
     held_out: Option<(Confusion, String)>,
     settings: Vec<(String, String)>,
 }
@@ -78,7 +78,7 @@ impl TerrainReport {
         let (ringed, plain) = points.split_at(if label_count <= MAP_LABELS { label_count } else { 0 });
         let title = if ringed.is_empty() { "Frames by class" } else { "Frames by class; the ringed ones are labelled" };
         let map = ClassMap::new(title, &self.classes).points(plain.to_vec()).ringed_points(ringed.to_vec());
-        self.map = Some((map.svg(), points.len(), total));
+        self.map = Some((map.svg(), points.len()));
         Ok(self)
     }
 
@@ -102,11 +102,11 @@ impl TerrainReport {
             @for drive in &self.drives { div { (drive.markup()) } }
             @if self.drives_left_out > 0 { p.note { "Drives not drawn: " (self.drives_left_out) "." } }
             (accuracy(self.held_out.as_ref()))
-            @if let Some((map, shown, total)) = &self.map {
+            @if let Some((map, shown)) = &self.map {
                 h2 { "Map" }
                 p.note {
-                    "A t-SNE map of " (shown) " of the " (total) " frames. Frames that feel alike lie together, so label "
-                    "more where colours mix or a cluster has no label. Distances between clusters mean little."
+                    "A t-SNE map of " (shown) " frames. Frames that feel alike lie together, so label more "
+                    "where colours mix or a cluster has no label. Distances between clusters mean little."
                 }
                 (map.markup())
             }

@@ -205,7 +205,7 @@ impl Row {
                 }
             }
             Self::Band { columns, reach, height } => {
-                let up = Axis::over(columns.iter().flatten().flatten().chain(reach).copied(), [height - 2.0, 2.0]);
+                let up = Axis::over(without_spikes(columns).chain(reach.iter().copied()), [height - 2.0, 2.0]);
                 let bar = |(x, column): (usize, &Option<[f64; 2]>)| {
                     let [bottom, top] = (*column)?.map(|value| up.pixel(value).round());
                     Some(format!("M{x}.5 {top}V{bottom}"))
@@ -220,4 +220,13 @@ impl Row {
             }
         }
     }
+}
+
+/// The columns' values, less a few so far out that they would flatten the rest.
+fn without_spikes(columns: &[Option<[f64; 2]>]) -> impl Iterator<Item = f64> {
+    let mut values: Vec<f64> = columns.iter().flatten().flatten().copied().collect();
+    values.sort_by(f64::total_cmp);
+    let trimmed = &values[values.len() / 100..values.len() - values.len() / 100];
+    let (low, high) = (trimmed.first().copied().unwrap_or(0.0), trimmed.last().copied().unwrap_or(0.0));
+    values.into_iter().filter(move |value| (low - (high - low)..=high + (high - low)).contains(value))
 }

@@ -19,7 +19,7 @@ fn the_report_of_ten_noisy_hours_is_small() {
     let labelled = (0..).map(|frame| (frame % 2, frame % 1000 == 0));
     let page = TerrainReport::new(&classes).drive(&timeline).map(chances.as_flattened(), 2, labelled).unwrap().html();
     assert!(page.len() < 100_000, "{} bytes", page.len());
-    assert!(page.contains("2000 of the 72000 frames") && page.contains("no estimate of accuracy"));
+    assert!(page.contains("map of 2000 frames") && page.contains("no estimate of accuracy"));
 }
 
 fn photo(name: &str, truth: &str, predicted: &str, confidence: f32) -> Photo {

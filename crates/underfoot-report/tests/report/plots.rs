@@ -70,3 +70,10 @@ fn a_timeline_puts_classes_and_states_where_they_were() {
     assert!(plot.as_str().contains(r##"d="M210 12h420" stroke="#e69f00""##) && plot.as_str().contains("M630 12h210"));
     assert!(texts(&plot).contains(&"unknown".into()) && !texts(&plot).contains(&"stationary".into()));
 }
+
+#[test]
+fn one_spike_does_not_flatten_a_signal() {
+    let samples = (0..9000).map(|i| (f64::from(i), if i == 70 { 1e12 } else { 9.8 + (i as f32).sin() }));
+    let plot = Timeline::new("title", &Classes::new(["a", "b"]).unwrap(), 9000.0).signal("az", samples).svg();
+    assert!(texts(&plot).contains(&"10.0".into()));
+}

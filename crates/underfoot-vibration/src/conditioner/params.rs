@@ -31,8 +31,8 @@ impl ConditionerParams {
 
     /// The rate at which samples come, in Hz; see [`estimate_rate`](crate::estimate_rate).
     ///
-    /// More than 0.5% from the frames' rate it is resampled, without delay, by a windowed sinc that passes what is below
-    /// 45% of the lower rate and stops what is above 56%. Below 90% of the frames' rate it is refused.
+    /// More than 0.5% from the frames' rate it is resampled, without delay, by a windowed sinc that passes what is
+    /// below 45% of the lower rate and stops what is above 56%. Below 90% of the frames' rate it is refused.
     #[must_use]
     pub fn input_rate(self, hz: f64) -> Self {
         Self { input_rate: hz, ..self }

@@ -116,7 +116,7 @@ proptest! {
         let extractor = Extractor::new(&everything(length), Framing::new(100.0, length, length).unwrap()).unwrap();
         let rows = extractor.extract_all(&[&az, &wy]).unwrap();
         // The second frame shows that the first leaves nothing behind.
-        let exact = |x: &[f32], offset| x[length..].iter().map(|&x| f64::from(x) - f64::from(offset)).collect::<Vec<_>>();
+        let exact = |x: &[f32], offset| Vec::from_iter(x[length..].iter().map(|&x| f64::from(x) - f64::from(offset)));
         let expected = plain_features(&exact(&az, OFFSET), &exact(&wy, 0.0));
         prop_assert_eq!(rows.len(), 2 * expected.len());
         for ((&got, want), name) in rows[expected.len()..].iter().zip(expected).zip(extractor.names()) {
