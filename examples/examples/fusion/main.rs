@@ -16,7 +16,7 @@ use underfoot::terrain::{Labels, TerrainModel, TerrainParams};
 use underfoot::{Fusion, FusionSource};
 use underfoot_examples::terrain::{Course, Result};
 
-use self::scene::{AHEAD_M, CONDITIONS, SPEED, Scene};
+use self::scene::{AHEAD_M, CLEAR, CONDITIONS, SPEED, Scene, condition_at};
 
 const LABELS_A_CLASS: usize = 30;
 /// The camera shoots once in this many IMU samples.
@@ -29,8 +29,7 @@ type Counts = [usize; 4];
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    let runs = args.get(2).map_or(Ok(if args.is_empty() { 1 } else { 10 }), |runs| runs.parse())?;
-
+    let runs = args.get(2).map_or(Ok(if args.is_empty() { 1 } else { 20 }), |runs| runs.parse())?;
     let (mut fused, mut taught) = ([[0; 4]; CONDITIONS.len()], [0; 4]);
     for seed in 0..runs {
         let scene = match &args[..] {
@@ -43,26 +42,24 @@ fn main() -> Result<()> {
         let model = params.fit(&train.drives, &labels)?.model;
         drive(&scene, &model, &mut fused)?;
 
-        let pupil = params.fit(&train.drives, &labels_from_photos(&scene, train)?)?.model;
-        let expert = params.fit(&train.drives, &train.truth)?.model;
+        let in_clear = params.fit(&train.drives, &labels_from_photos(&scene, |_| CLEAR)?)?.model;
+        let in_all = params.fit(&train.drives, &labels_from_photos(&scene, condition_at)?)?.model;
         let answers =
             |model: &TerrainModel| model.predict(&scene.test.drives[0]).map(|timeline| scene.test.answers(&timeline));
-        let (few, all, by_camera) = (answers(&model)?, answers(&expert)?, answers(&pupil)?);
-        for (((frame, few), all), by_camera) in few.into_iter().zip(all).zip(by_camera) {
-            count(&scene.test, frame.end, &mut taught, [few, all.1, by_camera.1]);
+        let cameras = answers(&in_clear)?.into_iter().zip(answers(&in_all)?);
+        for ((frame, by_truth), (in_clear, in_all)) in answers(&model)?.into_iter().zip(cameras) {
+            count(&scene.test, frame.end, &mut taught, [by_truth, in_clear.1, in_all.1]);
         }
     }
 
     let source =
         if args.is_empty() { "Simulated ground and photos" } else { "Real recordings and photos, paired artificially" };
-    println!(
-        "{source}. Accuracy on unseen drives, in %:\n\n| Camera | Frames | Vibration | Camera | Fused |\n|---|---|---|---|---|"
-    );
+    println!("{source}. Accuracy on unseen drives, in %:\n");
+    println!("| Photos | Frames | Vibration | Camera | Fused |\n|---|---|---|---|---|");
     CONDITIONS.iter().zip(&fused).for_each(|(condition, counts)| print_row(condition.name, counts));
-    println!(
-        "\n| Vibration alone | Frames | {LABELS_A_CLASS} true labels a class | All true labels | The camera's labels |\n|---|---|---|---|---|"
-    );
-    print_row("trained on", &taught);
+    println!("\n| Taught by | Frames | {LABELS_A_CLASS} true labels a class | Clear photos | All five conditions |");
+    println!("|---|---|---|---|---|");
+    print_row("vibration alone", &taught);
     Ok(())
 }
 
@@ -75,7 +72,7 @@ fn drive(scene: &Scene, model: &TerrainModel, tally: &mut [Counts]) -> Result<()
     for (sample, (time, values)) in course.drives[0].imu().samples().enumerate() {
         ahead.drive(time, SPEED, 0.0);
         if sample % SAMPLES_A_PHOTO == 0
-            && let Some(photo) = scene.photo(course, time)
+            && let Some(photo) = scene.photo(course, time, condition_at)
         {
             ahead.see(photo);
         }
@@ -89,18 +86,19 @@ fn drive(scene: &Scene, model: &TerrainModel, tally: &mut [Counts]) -> Result<()
             let ground = fusion.at(time);
 
             let classes = [update.prediction.parts().1.class, camera_alone, ground.parts().1.class];
-            count(course, time, &mut tally[scene::condition_at(time)], classes);
+            count(course, time, &mut tally[condition_at(time)], classes);
         }
     }
     Ok(())
 }
 
-/// The labels that the photos give, dark and blurred ones included, with no person's help.
-fn labels_from_photos(scene: &Scene, course: &Course) -> Result<Labels> {
-    let drive = &course.drives[0];
+/// The labels that the photos give along the first drive, with no person's help.
+fn labels_from_photos(scene: &Scene, condition: fn(f64) -> usize) -> Result<Labels> {
+    let (course, drive) = (&scene.train, &scene.train.drives[0]);
     let times: Vec<f64> = drive.imu().times().iter().copied().step_by(SAMPLES_A_PHOTO).collect();
     let pairing = Camera::new(AHEAD_M)?.pair(drive, &Odometry::Steady(SPEED), &times)?.thinned(0.5);
-    let seen = pairing.crossings().iter().filter_map(|at| Some((at.time, scene.photo(course, times[at.photo])?)));
+    let seen =
+        pairing.crossings().iter().filter_map(|at| Some((at.time, scene.photo(course, times[at.photo], condition)?)));
     Ok(Sightings::new(&course.classes, seen).teach(&Labels::default(), &course.drives, 0)?)
 }
 

@@ -25,6 +25,7 @@ pub(crate) struct Condition {
     blur: f32,
 }
 
+pub(crate) const CLEAR: usize = 0;
 pub(crate) const CONDITIONS: [Condition; 5] = [
     Condition { name: "clear", light: 1.0, blur: 0.0 },
     Condition { name: "dim", light: 0.3, blur: 0.0 },
@@ -69,10 +70,14 @@ impl Scene {
                 .collect()
         };
         let photos = simulated::CLASSES.map(|class| [photos(class, 0), photos(class, 1000)]);
-        Self::new(simulated_floors(2 * seed)?, simulated_floors(2 * seed + 1)?, &photos, &Weights::Random { seed })
+        // With no download the network has random weights, and has to be shown blur to cope with it.
+        let in_full_light: Vec<_> = CONDITIONS.iter().filter(|condition| condition.light == 1.0).collect();
+        let (train, test) = (simulated_floors(2 * seed)?, simulated_floors(2 * seed + 1)?);
+        Self::new(train, test, &photos, &Weights::Random { seed }, &in_full_light)
     }
 
-    /// The two drives share no run. The seed decides which classes of photos stand for the grounds.
+    /// The two drives share no run, and the classifier learns from clear photos only.
+    /// The seed decides which classes of photos stand for the grounds.
     pub(crate) fn real(borealtc: &Path, photos: &Path, seed: u64) -> Result<Self> {
         let (first, second) = BorealTc::read(borealtc)?.split();
         let (train, test) = if seed.is_multiple_of(2) { (first, second) } else { (second, first) };
@@ -93,15 +98,21 @@ impl Scene {
         let classes = classes.get(..train.classes.len()).ok_or("there are fewer classes of photos than of ground")?;
         let photos: Result<Vec<_>> =
             classes.iter().map(|class| Ok([read(&sets[0], class)?, read(&sets[1], class)?])).collect();
-        Self::new(train, test, &photos?, &Weights::Automatic)
+        Self::new(train, test, &photos?, &Weights::Automatic, &[&CONDITIONS[CLEAR]])
     }
 
     /// `photos` holds, for each class of the drives, those to learn from and those to be seen.
-    fn new(train: Course, test: Course, photos: &[[Vec<RgbImage>; 2]], weights: &Weights) -> Result<Self> {
+    fn new(
+        train: Course,
+        test: Course,
+        photos: &[[Vec<RgbImage>; 2]],
+        weights: &Weights,
+        learned_in: &[&Condition],
+    ) -> Result<Self> {
         let (mut set, mut rng) = (PhotoSet::default(), fastrand::Rng::with_seed(0));
         for (class, [learned, _]) in train.classes.names().iter().zip(photos) {
-            for photo in learned {
-                set.push(class, CONDITIONS[0].apply(photo, &mut rng)?);
+            for (photo, condition) in learned.iter().zip(learned_in.iter().cycle()) {
+                set.push(class, condition.apply(photo, &mut rng)?);
             }
         }
         let classifier = TextureParams::default().fit(&set, weights, &())?.classifier;
@@ -115,9 +126,9 @@ impl Scene {
     }
 
     /// What the classifier says of the photo that is shot at `time`, unless the ground ahead is just changing.
-    pub(crate) fn photo(&self, course: &Course, time: f64) -> Option<Prediction<'_>> {
+    pub(crate) fn photo(&self, course: &Course, time: f64, condition: fn(f64) -> usize) -> Option<Prediction<'_>> {
         let reached = time + AHEAD_M / SPEED;
-        let answers = &self.answers[course.true_class(&(reached..reached))?][condition_at(reached)];
+        let answers = &self.answers[course.true_class(&(reached..reached))?][condition(reached)];
         answers.get(fastrand::Rng::with_seed(!((time / SAME_PHOTO_S) as u64)).usize(..answers.len().max(1)))
     }
 }

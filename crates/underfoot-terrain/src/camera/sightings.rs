@@ -1,12 +1,15 @@
 use underfoot_core::{Classes, ClassesError, Fusion, FusionSource, Prediction, Predictions, best_class};
 
+use crate::rows::quantile;
 use crate::{Drive, Label, Labels, LabelsError, Timeline};
 
 /// A photo's label is checked against the photos this many seconds around it.
 const AROUND_S: f64 = 3.0;
 /// The least mean probability that those photos must give to its class.
-const LEAST_SUPPORT: f32 = 0.8;
-/// A class that gets fewer labels than this is taken for a mistake of the camera's.
+const LEAST_SUPPORT: f32 = 0.5;
+/// Below this, only the better half of a class's labels is kept. One bar for all would starve a hard class.
+const AMPLE_SUPPORT: f32 = 0.9;
+/// A class that is seen fewer times than this is taken for a mistake of the camera's.
 const FEWEST_LABELS: usize = 5;
 
 /// What a classifier said of the ground along one drive, by the time that the wheels were on it.
@@ -34,7 +37,8 @@ impl Sightings {
     /// Adds labels for `drives[drive]` to `given`, so that a vibration model can learn with no person labelling.
     ///
     /// A photo gives a label if the photos within 3 s of it agree, where unknown ones count against. Their mean
-    /// probability is its weight. A given label overrules the photos around it, and its spelling of a class is kept.
+    /// probability is its weight. Of each class the less sure half is dropped, unless it is over 0.9.
+    /// A given label overrules the photos around it, and its spelling of a class is kept.
     pub fn teach(&self, given: &Labels, drives: &[Drive], drive: usize) -> Result<Labels, LabelsError> {
         let given = given.as_slice();
         let spelling = |name: &String| {
@@ -53,9 +57,12 @@ impl Sightings {
             .filter_map(|photo| self.supported_class(photo).map(|(class, support)| (self.times[photo], class, support)))
             .collect();
         marks.dedup_by_key(|(time, ..)| *time);
-        let mut counts = vec![0; names.len()];
-        marks.iter().for_each(|&(_, class, _)| counts[class] += 1);
-        marks.retain(|&(_, class, _)| counts[class] >= FEWEST_LABELS);
+        let mut supports = vec![Vec::new(); names.len()];
+        marks.iter().for_each(|&(_, class, support)| supports[class].push(support));
+        let bar =
+            |supports: Vec<f32>| (supports.len() >= FEWEST_LABELS).then(|| quantile(supports, 0.5).min(AMPLE_SUPPORT));
+        let bars: Vec<Option<f32>> = supports.into_iter().map(bar).collect();
+        marks.retain(|&(_, class, support)| bars[class].is_some_and(|bar| support >= bar));
         let label = |(time, class, weight): (f64, usize, f32)| Label {
             weight,
             ..Label::moment(time, &names[class]).on_drive(drive)

@@ -71,7 +71,7 @@ fn sightings(seen: impl Fn(f64) -> ([f32; 3], State)) -> Sightings {
 fn photos_teach_only_where_they_are_known_and_agree_and_no_person_has_spoken() {
     let sightings = sightings(|time| match time {
         5.0 => ([0.0, 0.0, 1.0], State::Ok),
-        ..20.0 => ([0.9, 0.1, 0.0], State::Ok),
+        ..20.0 => ([0.99, 0.01, 0.0], State::Ok),
         ..40.0 => ([0.0, 0.0, 1.0], State::Unknown),
         _ => ([0.0, 1.0, 0.0], State::Ok),
     });
@@ -81,8 +81,8 @@ fn photos_teach_only_where_they_are_known_and_agree_and_no_person_has_spoken() {
     assert_eq!(labels.classes().unwrap().names(), ["Grass", "gravel"]);
     let weight = |time| labels.as_slice().iter().find(|label| label.start == time).map(|label| label.weight);
     assert_eq!([5.0, 30.0, 49.0, 52.0, 45.0].map(weight), [None, None, None, None, Some(1.0)]);
-    assert_abs_diff_eq!(weight(12.0).unwrap(), 0.9, epsilon = 1e-6);
-    assert_abs_diff_eq!(weight(6.0).unwrap(), 0.9 * 12.0 / 13.0, epsilon = 1e-6);
+    assert_abs_diff_eq!(weight(12.0).unwrap(), 0.99, epsilon = 1e-6);
+    assert_abs_diff_eq!(weight(6.0).unwrap(), 0.99 * 12.0 / 13.0, epsilon = 1e-6);
 }
 
 #[test]
