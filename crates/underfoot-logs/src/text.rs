@@ -51,13 +51,12 @@ pub(crate) fn read(source: impl Read + Send, path: &Path, request: &Request<'_>)
         return Ok(recording);
     }
 
+    let mut choose_clock = |rows| {
+        columns.take_sample(&layout, rows);
+        Clock::choose(&layout, &columns, request, &mut recording.notes)
+    };
     // A coarse clock shows only over many rows.
-    let clock = [HEAD / 5, 4 * HEAD].into_iter().fold(Err(Problem::NoClock), |clock, rows| {
-        clock.or_else(|_| {
-            columns.take_sample(&layout, rows);
-            Clock::choose(&layout, &columns, request, &mut recording.notes)
-        })
-    })?;
+    let clock = choose_clock(HEAD / 5).or_else(|_| choose_clock(4 * HEAD))?;
     let stamp =
         |row: &Vec<&[u8]>| clock.parts.iter().map(|&(column, reading)| reading.nanos(row[column], layout.mark)).sum();
     let main = request.main.filter(|_| clock.rate_hz.is_none());
