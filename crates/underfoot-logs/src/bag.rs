@@ -1,5 +1,5 @@
 //! ROS bags. Each container only hands over topics and serialized messages; all that follows is shared.
-#![cfg_attr(not(any(feature = "mcap", feature = "ros1", feature = "sqlite")), allow(dead_code, unused_variables))]
+#![cfg_attr(not(feature = "mcap"), allow(dead_code, unused_variables, reason = "only MCAP uses all that is shared"))]
 
 pub(crate) mod channels;
 mod files;

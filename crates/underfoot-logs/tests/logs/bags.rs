@@ -182,7 +182,10 @@ fn image_topics_give_photos_on_the_imus_clock() {
             let photos = PhotoOptions { topic: Some(topic.into()), ..Default::default() }.read(&path, &log).unwrap();
             assert_eq!(photos.times(), [0.0, 0.1, 0.2, 0.3]);
             let mut seen = Vec::new();
-            let visit = |index, photo: PhotoData<'_>| Ok::<_, LogError>(seen.push((index, photo == expected)));
+            let visit = |index, photo: PhotoData<'_>| {
+                seen.push((index, photo == expected));
+                Ok::<_, LogError>(())
+            };
             photos.visit([2], visit).unwrap();
             assert_eq!(seen, [(2, true)]);
         }
