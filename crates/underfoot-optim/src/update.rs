@@ -53,24 +53,50 @@ impl<T: Real> Update<'_, T> {
     }
 
     #[inline(always)]
-    fn run_with<S: Simd, const N: usize>(self, _: S, descent: &impl Fn(T, &mut [T; N]) -> T) {
+    fn run_with<S: Simd, const N: usize>(mut self, _: S, descent: &impl Fn(T, &mut [T; N]) -> T) {
+        let len = self.gradient.len();
+        assert_eq!(self.moments.len(), N * len, "a rule must use the moments that it declares");
+        for block in 0..len / LANES {
+            self.run_block(block * LANES, LANES, descent);
+        }
+        self.run_block(len - len % LANES, len % LANES, descent);
+    }
+
+    /// Working on copies lets the compiler keep a block in registers: it cannot tell that the moments never overlap.
+    #[inline(always)]
+    fn run_block<const N: usize>(&mut self, start: usize, count: usize, descent: &impl Fn(T, &mut [T; N]) -> T) {
         let Adjustment { gradient_scale, gradient_limit, l2, retained } = self.adjustment;
-        let (parameters, len) = (self.parameters, self.gradient.len());
-        let (parameters, mut rest) = (&mut parameters[..len], self.moments);
-        let moments: [&mut [T]; N] = std::array::from_fn(|_| rest.split_off_mut(..len).unwrap_or_default());
-        assert!(rest.is_empty() && moments.iter().all(|m| m.len() == len), "a rule must use the moments it declares");
-        for i in 0..len {
-            let clipped = num_traits::clamp(self.gradient[i] * gradient_scale, -gradient_limit, gradient_limit);
+        let len = self.gradient.len();
+        let (mut parameters, gradient) = (load(self.parameters, start, count), load(self.gradient, start, count));
+        let mut moments = [[T::zero(); LANES]; N];
+        for (k, moment) in moments.iter_mut().enumerate() {
+            *moment = load(self.moments, k * len + start, count);
+        }
+        for lane in 0..LANES {
+            let clipped = num_traits::clamp(gradient[lane] * gradient_scale, -gradient_limit, gradient_limit);
             let mut own = [T::zero(); N];
             for k in 0..N {
-                own[k] = moments[k][i];
+                own[k] = moments[k][lane];
             }
-            parameters[i] = retained * parameters[i] - descent(clipped + l2 * parameters[i], &mut own);
+            parameters[lane] = retained * parameters[lane] - descent(clipped + l2 * parameters[lane], &mut own);
             for k in 0..N {
-                moments[k][i] = own[k];
+                moments[k][lane] = own[k];
             }
         }
+        self.parameters[start..][..count].copy_from_slice(&parameters[..count]);
+        for (k, moment) in moments.iter().enumerate() {
+            self.moments[k * len + start..][..count].copy_from_slice(&moment[..count]);
+        }
     }
+}
+
+const LANES: usize = 16;
+
+#[inline(always)]
+fn load<T: Real>(values: &[T], start: usize, count: usize) -> [T; LANES] {
+    let mut lanes = [T::zero(); LANES];
+    lanes[..count].copy_from_slice(&values[start..][..count]);
+    lanes
 }
 
 /// The sum of squares, which is not finite if any value or square is not.
@@ -81,7 +107,6 @@ pub(crate) fn sum_of_squares<T: Real>(values: &[T]) -> f64 {
 
 #[inline(always)]
 fn sum_span<S: Simd, T: Real>(_: S, values: &[T]) -> f64 {
-    const LANES: usize = 32;
     let (rows, rest) = values.as_chunks::<LANES>();
     let mut sums = [T::zero(); LANES];
     for row in rows {

@@ -197,7 +197,8 @@ impl Scorer {
         if !all_finite(&self.probabilities) {
             return Err(Error::Diverged);
         }
-        let state = if model.novelty.is_familiar(output, &mut self.features) { State::Ok } else { State::Unknown };
+        let state =
+            if model.novelty.is_familiar(input, output, &mut self.features) { State::Ok } else { State::Unknown };
         Ok(Prediction::new(&model.classes, &self.probabilities, state))
     }
 }

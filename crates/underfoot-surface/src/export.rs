@@ -39,7 +39,7 @@ impl Classifier {
         let scores = with_constant(&mut graph, "Div", &scores, &[], &[model.temperature.value()]);
         let probabilities = graph.op_with("Softmax", &[&scores], &ALONG_ROWS);
         graph.output("probabilities", &probabilities, &[model.classes.len()]);
-        let familiar = familiar(&mut graph, &output, &model.novelty);
+        let familiar = familiar(&mut graph, &input, &output, &model.novelty);
         graph.output("familiar", &familiar, &[1]);
 
         for (class, name) in model.classes.names().iter().enumerate() {
@@ -118,7 +118,19 @@ fn score(graph: &mut Graph, embedded: &Value, svm: &LapSvm<usize>) -> Value {
     graph.op_with("Concat", &scores.iter().collect::<Vec<_>>(), &ALONG_ROWS)
 }
 
-fn familiar(graph: &mut Graph, output: &Value, novelty: &Novelty) -> Value {
+/// Brightness and contrast, as `novelty::exposure` has them.
+fn exposure(graph: &mut Graph, input: &Value) -> [Value; 2] {
+    let means = graph.op("GlobalAveragePool", &[input]);
+    let centred = graph.op("Sub", &[input, &means]);
+    let squares = graph.op("Mul", &[&centred, &centred]);
+    let variances = graph.op("GlobalAveragePool", &[&squares]);
+    [means, graph.op("Sqrt", &[&variances])].map(|colours| {
+        let colours = graph.op("Flatten", &[&colours]);
+        dot_each(graph, &colours, &[1.0; 3], 3)
+    })
+}
+
+fn familiar(graph: &mut Graph, input: &Value, output: &Value, novelty: &Novelty) -> Value {
     let (means, deviations) = (gather(graph, output, &novelty.means), gather(graph, output, &novelty.deviations));
     let deviations = with_constant(graph, "Add", &deviations, &[], &[LEAST_DEVIATION]);
     let logarithms = graph.op("Log", &[&deviations]);
@@ -127,9 +139,7 @@ fn familiar(graph: &mut Graph, output: &Value, novelty: &Novelty) -> Value {
     let distances = squared_distances(graph, &description, &novelty.prototypes, novelty.scaler.means.len());
     let nearest = reduce_rows(graph, "ReduceMin", &distances);
     let mut familiar = with_constant(graph, "LessOrEqual", &nearest, &[], &[novelty.limit]);
-    for (columns, floor) in [0..3, 3..6].into_iter().zip(novelty.floors) {
-        let colours = gather(graph, output, &Columns(columns.collect()));
-        let exposure = dot_each(graph, &colours, &[1.0; 3], 3);
+    for (exposure, floor) in exposure(graph, input).into_iter().zip(novelty.floors) {
         let enough = with_constant(graph, "GreaterOrEqual", &exposure, &[], &[floor]);
         familiar = graph.op("And", &[&familiar, &enough]);
     }

@@ -171,8 +171,8 @@ impl FineTuning<'_> {
         let (owners, views): (Vec<_>, Vec<_>) =
             plain.chain(varied).map(|(row, view)| (row, (self.survey.rows[row].photo, view))).unzip();
         let plan = Plan::new(&early.pool(network.clone())?, self.preparation.size())?;
-        let outputs = Extractor::new(plan, self.preparation).map(&views, progress, <[f32]>::to_vec)?;
-        let seen: Vec<_> = outputs.iter().zip(owners).map(|(output, photo)| Seen { output, photo }).collect();
+        let outputs = Extractor::new(plan, self.preparation).observe(&views, progress)?;
+        let seen: Vec<_> = outputs.iter().zip(owners).map(|(observation, photo)| Seen { observation, photo }).collect();
         Ok(Novelty::fit(early, &self.preparation, &seen[..rows.len()], &seen[rows.len()..]))
     }
 }

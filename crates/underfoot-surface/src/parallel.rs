@@ -8,6 +8,7 @@ use underfoot_core::Progress;
 use underfoot_nn::{Plan, Scratch};
 
 use crate::input::View;
+use crate::novelty::exposure;
 use crate::{Error, Photo, Preparation, Preparer};
 
 /// Reports the steps of one stage as any thread finishes them.
@@ -47,6 +48,12 @@ impl<T> Pool<T> {
     }
 }
 
+/// All that training keeps of one view of a photo.
+pub(crate) struct Observation {
+    pub(crate) output: Vec<f32>,
+    pub(crate) exposure: [f32; 2],
+}
+
 /// Photos in, a plan's output out.
 pub(crate) struct Extractor {
     plan: Plan,
@@ -59,18 +66,34 @@ impl Extractor {
         Self { plan, preparation, buffers: Pool::new() }
     }
 
-    /// What `keep` takes from the output for each view. Of several errors, the first in order is returned.
+    pub(crate) fn observe(&self, views: &[(&Photo, View)], progress: &dyn Progress) -> Result<Vec<Observation>, Error> {
+        self.run(views, progress, |input, output| Observation { output: output.to_vec(), exposure: exposure(input) })
+    }
+
+    /// What `keep` takes from the output for each view.
     pub(crate) fn map<R: Send>(
         &self,
         views: &[(&Photo, View)],
         progress: &dyn Progress,
         keep: impl Fn(&[f32]) -> R + Sync,
     ) -> Result<Vec<R>, Error> {
+        self.run(views, progress, |_, output| keep(output))
+    }
+
+    /// Of several errors, the first in order is returned.
+    fn run<R: Send>(
+        &self,
+        views: &[(&Photo, View)],
+        progress: &dyn Progress,
+        keep: impl Fn(&[f32], &[f32]) -> R + Sync,
+    ) -> Result<Vec<R>, Error> {
         let counter = Counter::new(progress, "Looking at photos", views.len());
         let make = || (self.preparation.preparer(), self.plan.scratch());
         let run = |&(photo, view): &(&Photo, View)| {
-            self.buffers
-                .lend(make, |(preparer, scratch)| Ok(keep(self.plan.run(preparer.view(photo, view)?, scratch)?)))
+            self.buffers.lend(make, |(preparer, scratch)| {
+                let input = preparer.view(photo, view)?;
+                Ok(keep(input, self.plan.run(input, scratch)?))
+            })
         };
         let mut outputs = Vec::with_capacity(views.len());
         // In chunks, so that a bad photo ends the work soon.

@@ -7,14 +7,14 @@ use underfoot_nn::{Backbone, Network};
 
 use crate::Error;
 
-/// Layers whose channel means and deviations a network gives: first the input, then the layers in running order.
+/// Layers whose channel means and deviations a network gives, in running order.
 #[derive(Debug, Clone)]
 pub(crate) struct Taps(Vec<(String, usize)>);
 
 impl Taps {
     /// The last block of each run of blocks that have the same number of channels, as far as the network goes.
     pub(crate) fn stage_ends(backbone: Backbone, network: &Network) -> Result<Self, Error> {
-        let mut taps = vec![("input".to_owned(), network.input_channels())];
+        let mut taps = Vec::<(String, usize)>::new();
         let blocks = backbone.blocks();
         network.channels(&blocks[0])?;
         for (channels, block) in blocks.into_iter().map_while(|block| Some((network.channels(&block).ok()?, block))) {
@@ -24,7 +24,6 @@ impl Taps {
         Ok(Self(taps))
     }
 
-    /// The number of taps, the input among them.
     pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
@@ -36,7 +35,7 @@ impl Taps {
     /// The first layers, which see texture more than objects and have few channels between them.
     pub(crate) fn early(&self) -> Range<usize> {
         const MOST_CHANNELS: usize = 256;
-        1..(3..=self.len()).take_while(|&end| self.start(end) <= 2 * MOST_CHANNELS).last().unwrap_or(2)
+        0..(2..=self.len()).take_while(|&end| self.start(end) <= 2 * MOST_CHANNELS).last().unwrap_or(1)
     }
 
     pub(crate) fn first(&self, count: usize) -> Self {

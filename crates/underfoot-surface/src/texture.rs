@@ -123,7 +123,7 @@ impl TextureParams {
         let views = sample.views(&survey);
         let look = |Look { side, framing, view }| {
             let photos: Vec<_> = views[..sample.plain].iter().map(|&(photo, _)| (photo, view)).collect();
-            extractor(side, framing)?.map(&photos, progress, <[f32]>::to_vec)
+            extractor(side, framing)?.observe(&photos, progress)
         };
         let Lessons { folds, all: mut targets } = if 20 * sample.unlabelled() < sample.plain {
             // So few guesses would not repay six more looks at every photo.
@@ -131,7 +131,7 @@ impl TextureParams {
         } else {
             Lessons::with_guesses(&sample, &taps, Look::all(self.framing).into_iter().map(look))?
         };
-        let observe = |side| extractor(side, self.framing)?.map(&views, progress, <[f32]>::to_vec);
+        let observe = |side| extractor(side, self.framing)?.observe(&views, progress);
         let Selection { setting, outputs, embedding, mut rows, scores, trials } =
             Selection::run(&sample, &taps, &folds, &sides, observe, progress)?;
 

@@ -7,6 +7,7 @@ use underfoot_graph::Points;
 use super::neighbours::nearest;
 use super::sample::Sample;
 use crate::Error;
+use crate::parallel::Observation;
 use crate::statistics::{Columns, Scaler, all_finite, sum_pairs};
 
 const DIMENSIONS: usize = 192;
@@ -24,8 +25,8 @@ pub(crate) struct Embedding {
 
 impl Embedding {
     /// Returns the embedding, and `outputs` in it. Those are for the sample's photos, and may be for its views too.
-    pub(super) fn fit(sample: &Sample, outputs: &[Vec<f32>], columns: Columns) -> Result<(Self, Vec<f32>), Error> {
-        let mut table: Vec<f32> = outputs.iter().flat_map(|output| columns.of(output)).collect();
+    pub(super) fn fit(sample: &Sample, outputs: &[Observation], columns: Columns) -> Result<(Self, Vec<f32>), Error> {
+        let mut table: Vec<f32> = outputs.iter().flat_map(|seen| columns.of(&seen.output)).collect();
         let scaler = Scaler::fit(&table, columns.len());
         scaler.apply(&mut table);
         let (projection, embedded) = reduce(sample, Points::new(&table, columns.len())?)?;

@@ -7,6 +7,7 @@ use underfoot_core::split::stratified_folds;
 use crate::Photo;
 use crate::input::{Survey, View};
 use crate::novelty::Seen;
+use crate::parallel::Observation;
 
 /// The most labelled photos whose whole statistics are held in memory.
 const MOST_LABELLED: usize = 3000;
@@ -80,10 +81,10 @@ impl Sample {
     }
 
     /// The outputs for the labelled photos, and for their views.
-    pub(super) fn labelled_outputs<'a>(&self, outputs: &'a [Vec<f32>]) -> [Vec<Seen<'a>>; 2] {
+    pub(super) fn labelled_outputs<'a>(&self, outputs: &'a [Observation]) -> [Vec<Seen<'a>>; 2] {
         [0..self.plain, self.plain..self.entries.len()].map(|range| {
             let labelled = range.filter(|&at| self.entries[at].class.is_some());
-            labelled.map(|at| Seen { output: &outputs[at], photo: self.entries[at].original }).collect()
+            labelled.map(|at| Seen { observation: &outputs[at], photo: self.entries[at].original }).collect()
         })
     }
 }

@@ -7,6 +7,7 @@ use underfoot_core::{Progress, Temperature, best_class};
 use super::Embedding;
 use super::sample::Sample;
 use super::svm::{GAMMAS, Targets, cross_validate};
+use crate::parallel::Observation;
 use crate::statistics::Taps;
 use crate::{Error, Trial};
 
@@ -24,7 +25,7 @@ pub(super) struct Setting {
 pub(super) struct Selection {
     pub(super) setting: Setting,
     /// The network's output for each entry of the sample.
-    pub(super) outputs: Vec<Vec<f32>>,
+    pub(super) outputs: Vec<Observation>,
     pub(super) embedding: Embedding,
     /// The entries of the sample in it.
     pub(super) rows: Vec<f32>,
@@ -40,13 +41,14 @@ impl Selection {
         taps: &Taps,
         folds: &[Targets],
         sides: &[usize],
-        observe: impl Fn(usize) -> Result<Vec<Vec<f32>>, Error>,
+        observe: impl Fn(usize) -> Result<Vec<Observation>, Error>,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        let embed =
-            |outputs: &[Vec<f32>], layers: &Range<usize>| Embedding::fit(sample, outputs, taps.means(layers.clone()));
+        let embed = |outputs: &[Observation], layers: &Range<usize>| {
+            Embedding::fit(sample, outputs, taps.means(layers.clone()))
+        };
         let mut judge = Judge { sample, taps, folds, best_losses: Vec::new(), scores: Vec::new(), trials: Vec::new() };
-        let mut setting = Setting { side: sides[0], layers: 1..taps.len(), gamma: GAMMAS[0] };
+        let mut setting = Setting { side: sides[0], layers: 0..taps.len(), gamma: GAMMAS[0] };
         let mut outputs = observe(setting.side)?;
         let (mut embedding, mut rows) = embed(&outputs, &setting.layers)?;
         judge.prefers(&setting, &rows)?;
@@ -59,8 +61,8 @@ impl Selection {
             }
         }
         // Early layers see fine texture. Late ones see patterns, and mind the distance less.
-        let halfway = taps.len() / 2 + 1;
-        for (step, layers) in [1..halfway + 1, halfway..taps.len()].into_iter().filter(|_| taps.len() > 3).enumerate() {
+        let halfway = taps.len().div_ceil(2);
+        for (step, layers) in [0..halfway + 1, halfway..taps.len()].into_iter().filter(|_| taps.len() > 2).enumerate() {
             progress.report("Choosing layers", step, 2);
             let rival = Setting { layers, ..setting.clone() };
             let embedded = embed(&outputs, &rival.layers)?;

@@ -11,6 +11,7 @@ use super::neighbours::nearest;
 use super::sample::{FOLDS, Sample};
 use super::svm::{self, Targets};
 use crate::input::View;
+use crate::parallel::Observation;
 use crate::statistics::Taps;
 use crate::{Error, Framing, Region};
 
@@ -64,11 +65,11 @@ impl Lessons {
     pub(super) fn with_guesses(
         sample: &Sample,
         taps: &Taps,
-        looks: impl Iterator<Item = Result<Vec<Vec<f32>>, Error>>,
+        looks: impl Iterator<Item = Result<Vec<Observation>, Error>>,
     ) -> Result<Self, Error> {
         let mut joined = vec![Vec::new(); sample.plain];
         for outputs in looks {
-            let (_, embedded) = Embedding::fit(sample, &outputs?, taps.means(1..taps.len()))?;
+            let (_, embedded) = Embedding::fit(sample, &outputs?, taps.means(0..taps.len()))?;
             let rows = embedded.chunks_exact(embedded.len() / sample.plain);
             joined.iter_mut().zip(rows).for_each(|(joined, row)| joined.extend_from_slice(row));
         }
