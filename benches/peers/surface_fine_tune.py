@@ -1,6 +1,6 @@
 """Times the paper's recipe, from photos to a saved model, beside PyTorch in channels_last.
 
-To be brief it takes one indoor photo in 16, for 10 epochs. Longer runs favour a cached trunk more.
+To be brief it takes one indoor photo in 16, for 5 epochs. Longer runs favour a cached trunk more.
 """
 
 import shutil
@@ -16,7 +16,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torchvision import transforms
 
-EPOCHS, BATCH = 10, 32
+EPOCHS, BATCH = 5, 32
 NORMALISE = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
 PREPARE = transforms.Compose([transforms.Resize((299, 299)), transforms.ToTensor(), NORMALISE])
 
