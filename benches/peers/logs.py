@@ -22,7 +22,7 @@ def simulated(rows: int) -> pd.DataFrame:
 
 
 def read_bag(path: Path) -> list[tuple[float, ...]]:
-    rows = []
+    rows: list[tuple[float, ...]] = []
     with AnyReader([path]) as bag:
         for topic, _, data in bag.messages([c for c in bag.connections if c.topic == "/imu"]):
             message: Any = bag.deserialize(data, topic.msgtype)
