@@ -107,7 +107,8 @@ def row(
         name, best = ranked[0]
         ratio = best.seconds / ours.seconds
         verdict = "" if target is None else f"{target:g}x {'met' if ratio >= target else '**missed**'}"
-        cells += [name, duration(best.seconds / per), f"{best.megabytes:.0f}", f"{ratio:.{2 if ratio < 3 else 1}f}x", verdict]
+        places = 2 if ratio < 3 else 1
+        cells += [name, duration(best.seconds / per), f"{best.megabytes:.0f}", f"{ratio:.{places}f}x", verdict]
     else:
         cells += [""] * 5
     notes = [f"{name} {duration(timing.seconds / per)}" for name, timing in ranked[1:]] + [note]
