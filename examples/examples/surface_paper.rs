@@ -126,7 +126,7 @@ impl Study<'_> {
 
     fn time(&self, backbone: Backbone) -> Result<()> {
         let file = self.model_file(backbone);
-        let load = fastest(2, || Ok(drop(Classifier::load(&file)?)))?;
+        let load = fastest(2, || Ok(Classifier::load(&file).map(drop)?))?;
         let classifier = Classifier::load(&file)?;
         let mut predictor = classifier.predictor();
         let latency = fastest(5, || Ok(predictor.photo(&self.test.labelled()[0].1).map(|_| ())?))?;
