@@ -66,6 +66,11 @@ def time_prediction(backbone: torch.nn.Module, folder: Path, test: Path) -> None
     for title, file in (("JPEG file to label, indoor photos", model), ("The same, `--quantise`", folder / "small")):
         harness.row(title, harness.product("surface", file, "files", test), peer, target=4, per=len(photos))
 
+    loading = {"ONNX Runtime": harness.peer(lambda: onnxruntime.InferenceSession(exported.getvalue(), options))}
+    harness.row("Load a photo model", harness.product("surface", model, "load"), loading)
+    harness.row(f"`surface predict`, {len(photos)} photos", harness.command("surface", "predict", model, test), peer)
+    harness.row("`surface export`", harness.command("surface", "export", model, "--out", folder / "model.onnx"), {})
+
     peer = {name: harness.peer(lambda: label(open_reduced(folder / "frame.jpg")))}
     ours = harness.product("surface", model, "files", folder / "frame.jpg")
     harness.row("1080p JPEG to label", ours, peer, note="both decode at a reduced size")

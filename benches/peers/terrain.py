@@ -60,6 +60,8 @@ def time_drive(name: str, files: list[Path], folder: Path, is_whole: bool) -> No
     if is_whole:
         harness.row(f"`terrain suggest`, {name}", harness.command("terrain", "suggest", log, "--count", 25), {})
         harness.row(f"`TerrainParams::fit`, {name}", harness.product("terrain", "fit", log, labels), {})
+        harness.row(f"`log inspect`, {name}", harness.command("log", "inspect", log), {})
+        harness.row("Load a terrain model from bytes", harness.product("terrain", "load", log, labels), {})
         stream = harness.product("terrain", "stream", log, labels)
         harness.row("`Stream::push`, per frame", stream, {}, per=stream.figures["frames"], note="the limit is 100 µs")
 

@@ -7,7 +7,7 @@ use underfoot::State;
 use underfoot::surface::{Classifier, Frame, PixelFormat, find_photos};
 use underfoot_benches::time;
 
-const USAGE: &str = "usage: time-surface MODEL (files PATH | frame FILE rgb|yuyv|nv12 | answers PATH OUT)";
+const USAGE: &str = "usage: time-surface MODEL (load | files PATH | frame FILE rgb|yuyv|nv12 | answers PATH OUT)";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let classifier = Classifier::load(model)?;
     let mut predictor = classifier.predictor();
     match *task {
+        ["load"] => drop(time(|| Classifier::load(model))?),
         ["files", path] => {
             let photos = find_photos(path)?;
             time(|| photos.iter().try_for_each(|photo| predictor.photo(photo).map(|_| ())))?;

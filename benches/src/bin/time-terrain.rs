@@ -1,11 +1,11 @@
 //! Times the terrain classifier for `peers/terrain.py`.
 //!
-//! `time-terrain fit|stream LOG LABELS`, or `time-terrain scale FRAMES`.
+//! `time-terrain fit|load|stream LOG LABELS`, or `time-terrain scale FRAMES`.
 
 use std::error::Error;
 
 use underfoot::logs::{read, read_labels};
-use underfoot::terrain::{Drive, IMU_CHANNELS, Label, Labels, Series, TerrainParams};
+use underfoot::terrain::{Drive, IMU_CHANNELS, Label, Labels, Series, TerrainModel, TerrainParams};
 use underfoot_benches::time;
 
 const FRAMES_A_LOG: usize = 5000;
@@ -20,6 +20,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let labels = read_labels(&arguments[2], &drives)?;
     match arguments[0].as_str() {
         "fit" => drop(time(|| params.fit(&drives, &labels))?),
+        "load" => {
+            let bytes = params.fit(&drives, &labels)?.model.to_bytes()?;
+            time(|| TerrainModel::from_bytes(&bytes))?;
+        }
         _ => {
             let fresh = params.fit(&drives, &labels)?.model.stream()?;
             let frames = time(|| {

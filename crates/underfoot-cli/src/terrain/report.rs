@@ -27,7 +27,7 @@ pub(super) fn page(drives: &[Drive], labels: &Labels, trained: &Trained, held_ou
         });
         let predictions = || frames.iter().map(|frame| (frame.start..frame.end, frame.prediction));
         let timeline = Timeline::new(drive.name(), classes, drive.duration_s())
-            .signal(&format!("{name} ({unit})"), signal)
+            .signal(format!("{name} ({unit})"), signal)
             .spans("labels", spans)
             .predictions("predicted", predictions())
             .confidence(predictions());
