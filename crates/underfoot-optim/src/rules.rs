@@ -84,7 +84,7 @@ impl Rule for Sgd {
     fn apply<T: Real>(&self, update: Update<'_, T>) {
         let [rate, momentum] = [update.rate, self.momentum].map(T::nearest);
         if self.moments() == 0 {
-            return update.run(|g, []| rate * g);
+            return update.run(move |g, []| rate * g);
         }
         update.run(|g, [velocity]| {
             *velocity = momentum * *velocity + g;

@@ -30,6 +30,15 @@ pub(crate) struct Adjustment<T> {
     pub(crate) retained: T,
 }
 
+impl<T: Real> Adjustment<T> {
+    /// One parameter's new value.
+    #[inline(always)]
+    fn step<M>(self, parameter: T, gradient: T, moments: &mut M, descent: &impl Fn(T, &mut M) -> T) -> T {
+        let clipped = num_traits::clamp(gradient * self.gradient_scale, -self.gradient_limit, self.gradient_limit);
+        self.retained * parameter - descent(clipped + self.l2 * parameter, moments)
+    }
+}
+
 /// One pending step, which a [`Rule`](crate::Rule) completes with [`run`](Self::run).
 #[derive(Debug)]
 pub struct Update<'a, T> {
@@ -56,6 +65,14 @@ impl<T: Real> Update<'_, T> {
     fn run_with<S: Simd, const N: usize>(mut self, _: S, descent: &impl Fn(T, &mut [T; N]) -> T) {
         let len = self.gradient.len();
         assert_eq!(self.moments.len(), N * len, "a rule must use the moments that it declares");
+        if N == 0 {
+            // With no moments nothing can overlap, and only the plain loop vectorises.
+            let adjustment = self.adjustment;
+            for (parameter, &gradient) in self.parameters.iter_mut().zip(self.gradient) {
+                *parameter = adjustment.step(*parameter, gradient, &mut [T::zero(); N], descent);
+            }
+            return;
+        }
         for block in 0..len / LANES {
             self.run_block(block * LANES, LANES, descent);
         }
@@ -65,20 +82,18 @@ impl<T: Real> Update<'_, T> {
     /// Working on copies lets the compiler keep a block in registers: it cannot tell that the moments never overlap.
     #[inline(always)]
     fn run_block<const N: usize>(&mut self, start: usize, count: usize, descent: &impl Fn(T, &mut [T; N]) -> T) {
-        let Adjustment { gradient_scale, gradient_limit, l2, retained } = self.adjustment;
-        let len = self.gradient.len();
+        let (adjustment, len) = (self.adjustment, self.gradient.len());
         let (mut parameters, gradient) = (load(self.parameters, start, count), load(self.gradient, start, count));
         let mut moments = [[T::zero(); LANES]; N];
         for (k, moment) in moments.iter_mut().enumerate() {
             *moment = load(self.moments, k * len + start, count);
         }
         for lane in 0..LANES {
-            let clipped = num_traits::clamp(gradient[lane] * gradient_scale, -gradient_limit, gradient_limit);
             let mut own = [T::zero(); N];
             for k in 0..N {
                 own[k] = moments[k][lane];
             }
-            parameters[lane] = retained * parameters[lane] - descent(clipped + l2 * parameters[lane], &mut own);
+            parameters[lane] = adjustment.step(parameters[lane], gradient[lane], &mut own, descent);
             for k in 0..N {
                 moments[k][lane] = own[k];
             }
