@@ -28,7 +28,7 @@ enum Command {
     /// Looks into recorded logs
     #[cfg(feature = "terrain")]
     #[command(subcommand)]
-    Log(log::Command),
+    Log(Box<log::Command>),
     /// Classifies terrain from IMU vibration
     #[cfg(feature = "terrain")]
     #[command(subcommand)]
@@ -36,17 +36,17 @@ enum Command {
     /// Classifies surfaces from photos
     #[cfg(feature = "surface")]
     #[command(subcommand)]
-    Surface(surface::Command),
+    Surface(Box<surface::Command>),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
         #[cfg(feature = "terrain")]
-        Command::Log(command) => log::run(command),
+        Command::Log(command) => log::run(*command),
         #[cfg(feature = "terrain")]
         Command::Terrain(command) => terrain::run(*command),
         #[cfg(feature = "surface")]
-        Command::Surface(command) => surface::run(command),
+        Command::Surface(command) => surface::run(*command),
     }
 }
 
