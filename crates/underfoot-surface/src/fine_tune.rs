@@ -166,7 +166,7 @@ impl FineTuning<'_> {
     fn novelty(&self, early: &Taps, network: &Network, progress: &dyn Progress) -> Result<Novelty, Error> {
         let mut rows = self.survey.in_turn(self.training.iter().map(|&(row, _)| row), self.params.seed);
         // All the prototypes would be a fifth of a small quantised model's file.
-        let few = (16 * self.survey.classes.len()).min(PROTOTYPES);
+        let few = (10 * self.survey.classes.len()).min(PROTOTYPES);
         rows.truncate(if self.params.quantise { few } else { PROTOTYPES });
         let plain = rows.iter().map(|&row| (row, View::PLAIN));
         let varied = rows.iter().take(PROTOTYPES / 2).map(|&row| (row, View::random(self.params.seed, row, 0)));
