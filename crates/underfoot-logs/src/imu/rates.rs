@@ -65,7 +65,11 @@ impl Evidence {
         let samples = vectors(track, ACCEL, rows.clone()).zip(vectors(track, GYRO, rows));
         let samples =
             samples.filter(|(accel, rate)| is_reading(accel) && !dot(*rate, *rate).is_nan() && !is_code(rate));
-        let mut samples: Vec<_> = samples.take(HEAD).collect();
+        let samples: Vec<_> = samples.take(HEAD).collect();
+        // A frozen sensor holds a rate while gravity stays put, which would speak for the smaller unit.
+        let working =
+            samples.chunk_by(|a, b| a == b).filter(|same| same.len() as f64 <= (WINDOW_S * context.rate_hz).max(8.0));
+        let mut samples: Vec<_> = working.flatten().copied().collect();
         // Every fourth sample shows well enough what is usual.
         let some = || samples.iter().step_by((samples.len() / 250).max(1));
         let is_sound = [soundness(&mut some().map(|both| both.0), 5), soundness(&mut some().map(|both| both.1), 100)];

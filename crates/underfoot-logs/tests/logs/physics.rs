@@ -48,6 +48,12 @@ fn a_bias_that_gravity_does_not_follow_is_in_degrees() {
 }
 
 #[test]
+fn a_rate_that_a_hung_sensor_holds_says_nothing_of_the_unit() {
+    let hangs_at = |last: usize| read(csv(4000, |i| rocking(i.min(last), 0.1, 0.5)));
+    assert_eq!([300, 1500].map(|last| units(&hangs_at(last))[1].to_owned()), ["rad/s"; 2]);
+}
+
+#[test]
 fn a_wrong_stated_unit_is_corrected_either_way() {
     for (stated, scale, used) in [("rad/s", DEGREES, "deg/s"), ("deg/s", 1.0, "rad/s")] {
         let text = csv(1000, |i| scaled(rocking(i, 0.2, 0.4), 1.0, scale)).replacen("gx", &format!("gx ({stated})"), 1);
