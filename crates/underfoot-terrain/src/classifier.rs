@@ -145,7 +145,7 @@ impl Follower {
             self.probabilities.copy_from_slice(scores);
             model.temperature.apply(&mut self.probabilities);
         }
-        self.has_moved = true;
+        self.has_moved |= is_familiar;
         Ok(if is_familiar { State::Ok } else { State::Unknown })
     }
 

@@ -70,3 +70,9 @@ fn a_robot_that_has_not_moved_or_whose_sensor_is_frozen_does_not_know_its_ground
     assert_eq!(share(&timeline, 21.0..30.0, State::Stationary), 1.0);
     assert_eq!(share(&timeline, 41.0..50.0, State::Unknown), 1.0);
 }
+
+#[test]
+fn a_knock_before_the_start_is_not_ground_to_stand_on() {
+    let timeline = WELL_LABELLED.model.predict(&drive(&[("parked", 5), ("grating", 2), ("parked", 10)], 2)).unwrap();
+    assert_eq!(share(&timeline, 0.0..17.0, State::Unknown), 1.0);
+}
