@@ -14,18 +14,19 @@ use crate::{features, scale};
 
 /// Slow feature analysis: the directions that vary most over the drive against their variation between near frames.
 pub(crate) fn slow(moving: &MovingFrames) -> Result<Projection, Error> {
-    let noise = || {
-        covariance(moving.height(), moving.width(), |row, out| {
-            let run = &moving.runs[range_of(&moving.runs, row)];
-            let other =
-                if row + SLOW_LAG < run.end { row + SLOW_LAG } else { row.saturating_sub(SLOW_LAG).max(run.start) };
-            let pair = moving.select([row, other]);
-            add_scaled(out, std::f32::consts::FRAC_1_SQRT_2, pair.row(0));
-            add_scaled(out, -std::f32::consts::FRAC_1_SQRT_2, pair.row(1));
-        })
-    };
-    let (signal, noise) = rayon::join(|| total(moving), noise);
+    let (signal, noise) = rayon::join(|| total(moving), || local(moving));
     Projection::discriminant(&signal?, with_floor(noise?, moving.height()), SLOW_DIRECTIONS, 0.0)
+}
+
+/// The covariance of the features between near frames.
+pub(crate) fn local(moving: &MovingFrames) -> Result<DMatrix<f64>, Error> {
+    covariance(moving.height(), moving.width(), |row, out| {
+        let run = &moving.runs[range_of(&moving.runs, row)];
+        let other = if row + SLOW_LAG < run.end { row + SLOW_LAG } else { row.saturating_sub(SLOW_LAG).max(run.start) };
+        let pair = moving.select([row, other]);
+        add_scaled(out, std::f32::consts::FRAC_1_SQRT_2, pair.row(0));
+        add_scaled(out, -std::f32::consts::FRAC_1_SQRT_2, pair.row(1));
+    })
 }
 
 /// The covariance of the features over the drives.

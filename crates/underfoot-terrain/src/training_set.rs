@@ -77,11 +77,16 @@ impl<'a> TrainingSet<'a> {
         &self.labelled[before(rows.start)..before(rows.end.max(rows.start))]
     }
 
-    /// The chance that an inferred class is only a guess, which falls as the labels of a class grow in number.
-    pub(crate) fn doubt(&self) -> f32 {
+    /// The mean number of labels of a class, where a long one counts as a few.
+    pub(crate) fn labels_a_class(&self) -> f32 {
         let together = self.labelled.chunk_by(|a, b| a.class == b.class && b.row - a.row <= 2);
         let labels: f32 = together.map(|frames| (frames.len() as f32 / FRAMES_A_LABEL).sqrt().max(1.0)).sum();
-        DOUBT.at((labels / self.classes.len() as f32).max(1.0))
+        (labels / self.classes.len() as f32).max(1.0)
+    }
+
+    /// The chance that an inferred class is only a guess.
+    pub(crate) fn doubt(&self) -> f32 {
+        DOUBT.at(self.labels_a_class())
     }
 
     /// For each IMU channel, its last feature of this kind.

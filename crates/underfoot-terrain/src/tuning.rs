@@ -154,19 +154,28 @@ pub(crate) mod brief {
     use std::ops::Range;
 
     /// A class is tried if its usual label is at most this long.
-    pub(crate) const LONGEST_LABEL: f32 = 24.0;
-    /// Added to the variance of each standardised feature.
+    pub(crate) const LONGEST_LABEL: usize = 24;
+    /// The detector's noise is the covariance between near frames, with this share of that over the drive. The second
+    /// is added to the variance of each standardised feature.
+    pub(crate) const TOTAL_SHARE: f64 = 0.3;
     pub(crate) const SHRINKAGE: f64 = 0.3;
-    pub(crate) const TESTED_PATCHES: usize = 24;
-    pub(crate) const SAMPLE_ROWS: usize = 600;
-    /// It is brief if its labels stand this many deviations above the drive, and the rows this far from them score
-    /// under this share as much.
-    pub(crate) const LEAST_DEVIATIONS: f32 = 2.5;
+    pub(crate) const MOST_PATCHES: usize = 32;
+    pub(crate) const SAMPLE_ROWS: usize = 300;
+    /// The sides of a patch are the rows this far from it.
     pub(crate) const FLANK: Range<usize> = 3..7;
-    pub(crate) const MOST_FLANK_SCORE: f32 = 0.4;
-    /// A row's log odds are the gain times its score above the threshold, up to the most.
-    pub(crate) const GAIN: f32 = 12.0;
+    /// A class is brief if its height above the sides, times their unlikeness up to the most, is this many deviations.
+    pub(crate) const LEAST_DEVIATIONS: f32 = 1.7;
+    pub(crate) const MOST_UNLIKENESS: f32 = 1.3;
+    /// At most the second share of its patches may be under the first share of that height.
+    pub(crate) const FAINT_HEIGHT: f32 = 0.3;
+    pub(crate) const MOST_FAINT: f32 = 0.34;
+    /// The ground about a row is the median over at least this many rows on each side.
+    pub(crate) const LEAST_REACH: usize = 12;
+    /// The threshold above that is this share of the patches' height, kept within these deviations.
     pub(crate) const THRESHOLD: f32 = 0.4;
+    pub(crate) const THRESHOLD_DEVIATIONS: [f32; 2] = [1.5, 3.5];
+    /// A row's log odds are the gain times its excess, in thresholds, up to the most.
+    pub(crate) const GAIN: f32 = 4.8;
     pub(crate) const MOST_ODDS: f32 = 8.0;
     pub(crate) const SWITCH_CHANCE: f32 = 0.02;
     pub(crate) const ROUNDS: usize = 5;
@@ -216,6 +225,8 @@ pub(crate) mod perturbation {
     pub(crate) const TILTS: [f32; 2] = [0.087, 0.2];
     pub(crate) const GAIN: f32 = 0.18;
     pub(crate) const VIGOUR: f32 = 0.15;
+    /// The deviation of the log pace of a gait. On wheels it would hurt, as the frame's resonances do not move with speed.
+    pub(crate) const PACE: f32 = 0.1;
     /// The most noise, as a share of the sensor's typical shake.
     pub(crate) const MOST_NOISE: f32 = 0.3;
     /// This share of the sensors loses samples, up to this share of them.
@@ -346,8 +357,13 @@ pub(crate) mod expected {
     /// The range reaches this many standard errors each way, since the next drive is a sample too.
     pub(crate) const DEVIATIONS: f64 = 1.4;
     pub(crate) const MOST_REACH: f64 = 0.1;
-    /// The range reaches this much lower and higher for what changes from one day to the next, on wheels and with a gait.
-    pub(crate) const ANOTHER_DAY: [[f64; 2]; 2] = [[0.07, 0.05], [0.16, 0.05]];
+    /// What changes from one day to the next reaches this much lower and higher, on wheels and with a gait.
+    pub(crate) const ANOTHER_DAY: [[f64; 2]; 2] = [[0.1, 0.07], [0.19, 0.07]];
+    /// An easier drive may have this share fewer errors.
+    pub(crate) const EASIER_DAY: f64 = 0.7;
+    /// Stretches that few labels missed are learned wrongly but never scored. That adds about this share of the error,
+    /// over the labels of a class.
+    pub(crate) const SCARCE_LABELS: f64 = 1.8;
 }
 
 /// Whether a model still fits.

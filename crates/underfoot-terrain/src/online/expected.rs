@@ -10,8 +10,9 @@ pub(super) type Tally = (usize, usize);
 /// The mean over the classes, with a range meant to hold eight times in ten. Every class needs two stretches.
 ///
 /// Frames of one stretch err together, so the stretches are the sample. `overruled` is the share of labelled frames
-/// that the labelling disbelieved; if they were right after all, they are errors.
-pub(super) fn accuracy(classes: &[Vec<Tally>], overruled: f64, has_gait: bool) -> ExpectedAccuracy {
+/// that the labelling disbelieved; if they were right after all, they are errors. `scarcity` is the share of the frames
+/// that have no label, over the labels of a class.
+pub(super) fn accuracy(classes: &[Vec<Tally>], overruled: f64, scarcity: f64, has_gait: bool) -> ExpectedAccuracy {
     let (mut mean, mut variance, count) = (0.0, 0.0, classes.len() as f64);
     for stretches in classes {
         let (size, total) = (stretches.len() as f64, stretches.iter().map(|tally| tally.1).sum::<usize>() as f64);
@@ -21,9 +22,11 @@ pub(super) fn accuracy(classes: &[Vec<Tally>], overruled: f64, has_gait: bool) -
         variance += (squares.sum::<f64>() * size / (size - 1.0) + LEAST_DEVIATION.powi(2) / size) / (count * count);
     }
     let reach = (DEVIATIONS * variance.sqrt()).min(MOST_REACH.max(0.5 * (1.0 - mean)));
-    let [lower, higher] = ANOTHER_DAY[usize::from(has_gait)];
-    let low = (mean - reach - lower) * (1.0 - overruled);
-    ExpectedAccuracy { accuracy: mean, low: low.max(0.0), high: (mean + reach + higher).min(1.0) }
+    let [lower, higher] = ANOTHER_DAY[usize::from(has_gait)].map(|day| day.hypot(reach));
+    let high = mean + higher.max(EASIER_DAY * (1.0 - mean));
+    let accuracy = mean * (1.0 - SCARCE_LABELS * scarcity * (1.0 - mean)).max(0.0);
+    let low = (accuracy - lower) * (1.0 - overruled);
+    ExpectedAccuracy { accuracy, low: low.max(0.0), high: high.min(1.0) }
 }
 
 #[cfg(test)]
@@ -33,11 +36,12 @@ mod tests {
     #[test]
     fn more_frames_of_the_same_stretches_do_not_narrow_the_range_but_more_stretches_do() {
         let width = |stretches: usize, frames: usize| {
-            let expected = accuracy(&vec![[(frames, frames), (frames / 2, frames)].repeat(stretches); 3], 0.0, true);
+            let expected =
+                accuracy(&vec![[(frames, frames), (frames / 2, frames)].repeat(stretches); 3], 0.0, 0.0, true);
             approx::assert_relative_eq!(expected.accuracy, 0.75);
             expected.high - expected.low
         };
         approx::assert_relative_eq!(width(2, 10), width(2, 1000), epsilon = 1e-9);
-        assert!(width(20, 10) < 0.8 * width(2, 10));
+        assert!(width(20, 10) < width(2, 10) - 0.02);
     }
 }

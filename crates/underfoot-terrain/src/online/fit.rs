@@ -219,7 +219,10 @@ impl<'a> Learner<'a> {
         let given =
             || set.labelled.iter().filter_map(|given| Some((given.class, trial.rows.binary_search(&given.row).ok()?)));
         let overruled = given().filter(|&(class, example)| trial.classes[example] != class).count();
-        let expected = expected::accuracy(&tallies, overruled as f64 / given().count().max(1) as f64, set.has_gait());
+        let overruled = overruled as f64 / given().count().max(1) as f64;
+        let inferred = 1.0 - set.labelled.len() as f64 / set.moving.height() as f64;
+        let expected =
+            expected::accuracy(&tallies, overruled, inferred / f64::from(set.labels_a_class()), set.has_gait());
         Ok(Ok((expected, Confusion::new(set.classes.clone(), pairs)?)))
     }
 }

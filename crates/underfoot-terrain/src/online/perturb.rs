@@ -1,5 +1,5 @@
 //! Copies of frames as another sensor might have recorded them: with more noise, other gains, a slightly other
-//! mounting and lost samples.
+//! mounting and lost samples. A gait also gets another pace.
 
 use fastrand::Rng;
 use nalgebra::{Rotation3, Vector3};
@@ -17,6 +17,7 @@ pub(super) struct Perturber {
     /// The first channel of each sensor that has all three axes.
     triads: Vec<usize>,
     tilt: f32,
+    pace: f32,
     /// With none, a copy is the frame itself.
     seed: Option<u64>,
     samples: Vec<f32>,
@@ -36,6 +37,7 @@ impl Perturber {
             channels: sensors.iter().map(|&sensor| (sensor, shake(sensor))).collect(),
             triads: (0..imu.len()).filter(|&first| sensors.get(first + 2) == Some(&sensors[first])).collect(),
             tilt: TILTS[usize::from(set.has_gait())],
+            pace: if set.has_gait() { PACE } else { 0.0 },
             seed: params.uses(Idea::Perturbation).then_some(params.seed),
             samples: Vec::new(),
         }
@@ -48,10 +50,13 @@ impl Perturber {
         let rng = |stream: usize| Rng::with_seed(Rng::with_seed(seed).u64(..) ^ stream as u64).fork();
         let (mut sensor, mut frame, length) = (rng(2 * (row / ROWS_A_SENSOR)), rng(2 * row + 1), self.length);
 
+        if self.pace > 0.0 {
+            retime(samples, (self.pace * normal(&mut sensor)).exp(), length, &mut self.samples);
+        }
         let tilt = Rotation3::new(Vector3::from_fn(|_, _| self.tilt * normal(&mut sensor)));
         for &first in &self.triads {
             for at in first * length..(first + 1) * length {
-                let turned = tilt * Vector3::from_fn(|axis, _| samples[at + axis * length]);
+                let turned = tilt * Vector3::from_fn(|axis, _| self.samples[at + axis * length]);
                 (0..3).for_each(|axis| self.samples[at + axis * length] = turned[axis]);
             }
         }
@@ -74,9 +79,39 @@ impl Perturber {
     }
 }
 
+/// Plays each channel `pace` times as fast about its middle, by Catmull-Rom interpolation. Its ends are mirrored.
+fn retime(samples: &[f32], pace: f32, length: usize, out: &mut [f32]) {
+    let last = length as isize - 1;
+    for at in 0..length {
+        let place = last as f32 / 2.0 + pace * (at as f32 - last as f32 / 2.0);
+        let (before, t) = (place.floor() as isize, place - place.floor());
+        let u = 1.0 - t;
+        let weights = [-0.5 * t * u * u, u * (1.0 + t - 1.5 * t * t), t * (1.0 + u - 1.5 * u * u), -0.5 * t * t * u];
+        let sources = [-1, 0, 1, 2].map(|step| (last - (last - (before + step).abs()).abs()).max(0) as usize);
+        for (out, channel) in out.chunks_exact_mut(length).zip(samples.chunks_exact(length)) {
+            out[at] = sources.iter().zip(weights).map(|(&source, weight)| weight * channel[source]).sum();
+        }
+    }
+}
+
 /// A nearly normal number of unit variance: the sum of four uniform ones.
 pub(super) fn normal(rng: &mut Rng) -> f32 {
     let bits = rng.u64(..);
     let sum: u32 = (0..4).map(|part| u32::from((bits >> (16 * part)) as u16)).sum();
     (sum as f32 / 65_535.0 - 2.0) * 3f32.sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_retimed_tone_has_the_new_frequency() {
+        let tone = |pace: f32| Vec::from_iter((0..41).map(|at| (0.3 * pace * (at - 20) as f32).sin()));
+        for pace in [0.8, 1.0, 1.15] {
+            let mut retimed = [0.0; 82];
+            retime(&tone(1.0).repeat(2), pace, 41, &mut retimed);
+            approx::assert_abs_diff_eq!(retimed[45..78], tone(pace)[4..37], epsilon = 1e-3);
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! Finds ground that lasts only a few frames, such as a strip or a kerb, which smoothing along time would wash out.
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
-use underfoot_dense::vector::{add_scaled, dot, median};
+use underfoot_dense::Table;
+use underfoot_dense::vector::{dot, median};
 
 use super::decode;
 use crate::frame_labels::FrameLabel;
@@ -22,20 +23,20 @@ pub(super) struct BriefClass {
 pub(super) fn find(x: &MovingFrames, labelled: &[FrameLabel], classes: usize) -> Result<Vec<BriefClass>, Error> {
     let mut members = vec![Vec::new(); classes];
     labelled.iter().for_each(|given| members[given.class].push(given.row));
-    let is_candidate = |rows: &[usize]| {
-        let lengths: Vec<f32> = patches(rows).map(|patch| patch.len() as f32).collect();
-        lengths.len() >= 2 && median(lengths) <= Some(LONGEST_LABEL)
-    };
+    let is_candidate = |rows: &[usize]| patches(rows).count() >= 2 && usual_length(rows) <= LONGEST_LABEL;
     let candidates: Vec<usize> = (0..classes).filter(|&class| is_candidate(&members[class])).collect();
-    if candidates.is_empty() {
+    // Where most rows are labelled, smoothing has little left to wash out.
+    if candidates.is_empty() || 2 * labelled.len() > x.height() {
         return Ok(Vec::new());
     }
-    let covariance = metric::total(x)?;
-    let shrunk = covariance + DMatrix::identity(x.width(), x.width()) * SHRINKAGE;
-    let Some(factor) = shrunk.cholesky() else { return Ok(Vec::new()) };
+    let noise = metric::total(x)? * TOTAL_SHARE + metric::local(x)? * (1.0 - TOTAL_SHARE);
+    let Some(factor) = (noise + DMatrix::identity(x.width(), x.width()) * SHRINKAGE).cholesky() else {
+        return Ok(Vec::new());
+    };
 
     let brief = candidates.into_iter().filter(|&class| Detector::new(x, &factor, &members[class]).is_brief());
-    let found: Vec<_> = brief.map(|class| search(x, &factor, labelled, class, members[class].clone())).collect();
+    let found = brief.map(|class| search(x, &factor, labelled, class, members[class].clone()));
+    let found = found.collect::<Result<Vec<_>, _>>()?;
     // Some ground must lie between the patches.
     Ok(if found.len() < classes { found } else { Vec::new() })
 }
@@ -47,19 +48,25 @@ fn search(
     labelled: &[FrameLabel],
     class: usize,
     mut rows: Vec<usize>,
-) -> BriefClass {
+) -> Result<BriefClass, Error> {
     let is_it = |given: &FrameLabel| FrameLabel { class: usize::from(given.class == class), weight: 1.0, ..*given };
     let labelled: Vec<_> = labelled.iter().map(is_it).collect();
     let mut switches = vec![SWITCH_CHANCE; x.height()];
     x.runs.iter().for_each(|run| switches[run.start] = 1.0);
-    let mut chances = Vec::new();
+    let (reach, mut chances) = (LEAST_REACH.max(2 * usual_length(&rows)), Vec::new());
     for _ in 0..ROUNDS {
-        let detector = Detector::new(x, factor, &rows);
-        let log_odds = |row| (GAIN * (detector.score(row, &detector.whole) - THRESHOLD)).clamp(-MOST_ODDS, MOST_ODDS);
+        let Detector { direction, height, deviation, .. } = Detector::new(x, factor, &rows);
+        let scores = x.project(&Table::new(direction, 1)?.try_into()?)?;
+        let [least, most] = THRESHOLD_DEVIATIONS.map(|deviations| deviations * deviation);
+        let threshold = (THRESHOLD * height).min(most).max(least).max(f32::MIN_POSITIVE);
+        let log_odds = |row: usize| {
+            let ground = median(scores[row.saturating_sub(reach)..x.height().min(row + reach + 1)].iter().copied());
+            (GAIN * ((scores[row] - ground.unwrap_or(0.0)) / threshold - 1.0)).clamp(-MOST_ODDS, MOST_ODDS)
+        };
         chances = decode::chances(x.height(), log_odds, &labelled, &switches);
         rows = (0..x.height()).filter(|&row| chances[row] > 0.5).collect();
     }
-    BriefClass { class, chances }
+    Ok(BriefClass { class, chances })
 }
 
 /// Runs of rows that touch or overlap.
@@ -67,55 +74,76 @@ fn patches(rows: &[usize]) -> impl Iterator<Item = &[usize]> {
     rows.chunk_by(|a, b| b - a <= 2)
 }
 
-/// Fisher's discriminant between some rows and the whole drive.
-struct Detector<'a> {
-    x: &'a MovingFrames,
-    whole: Vec<f32>,
-    /// Some of the patches, each with the direction that the other patches give.
-    held_out: Vec<(&'a [usize], Vec<f32>)>,
-    /// The median product over the drive, its deviation, and how far the held-out patches stand above it.
-    base: f32,
-    deviation: f32,
-    height: f32,
+fn usual_length(rows: &[usize]) -> usize {
+    median(patches(rows).map(|patch| patch.len() as f32)).map_or(0, |length| length as usize)
 }
 
-impl<'a> Detector<'a> {
-    fn new(x: &'a MovingFrames, factor: &Cholesky<f64, Dyn>, rows: &'a [usize]) -> Self {
-        let sum = |rows: &[usize]| {
-            let mut sum = vec![0.0; x.width()];
-            rows.iter().for_each(|&row| add_scaled(&mut sum, 1.0, &x.row(row)));
-            DVector::from_vec(sum).cast::<f64>()
-        };
-        let total = sum(rows);
-        let without = |patch: &[usize]| -> Vec<f32> {
-            let mean = (&total - sum(patch)) / (rows.len() - patch.len()).max(1) as f64;
-            factor.solve(&mean).cast().data.into()
-        };
-        let (whole, all) = (without(&[]), Vec::from_iter(patches(rows)));
-        let held_out: Vec<_> = evenly_spaced(all.len(), TESTED_PATCHES).map(|at| (all[at], without(all[at]))).collect();
+/// The mean features of a patch, and of the ground just before and after it.
+struct Patch {
+    own: DVector<f64>,
+    sides: [DVector<f64>; 2],
+}
 
-        let products: Vec<f32> = evenly_spaced(x.height(), SAMPLE_ROWS).map(|row| dot(&x.row(row), &whole)).collect();
-        let base = median(products.iter().copied()).unwrap_or(0.0);
-        // The median deviation of a normal distribution is 1 / 1.48 of its standard one.
-        let deviation = 1.48 * median(products.iter().map(|product| (product - base).abs())).unwrap_or(0.0);
-        let own = held_out.iter().flat_map(|(patch, way)| patch.iter().map(|&row| dot(&x.row(row), way)));
-        let height = (median(own).unwrap_or(base) - base).max(f32::MIN_POSITIVE);
-        Self { x, whole, held_out, base, deviation, height }
+impl Patch {
+    fn new(x: &MovingFrames, rows: &[usize]) -> Self {
+        let mean = |rows: Table| {
+            let mut mean = vec![0.0; x.width()];
+            rows.add_mean(0..rows.height(), 1.0, &mut mean);
+            DVector::from_vec(mean).cast()
+        };
+        let before = x.select(FLANK.map(|step| rows[0].saturating_sub(step)));
+        let after = x.select(FLANK.map(|step| (rows[rows.len() - 1] + step).min(x.height() - 1)));
+        Self { own: mean(x.select(rows.iter().copied())), sides: [before, after].map(mean) }
     }
 
-    /// About 0 on other ground, and 1 on this one.
-    fn score(&self, row: usize, direction: &[f32]) -> f32 {
-        (dot(&self.x.row(row), direction) - self.base) / self.height
+    fn contrast(&self) -> DVector<f64> {
+        &self.own - (&self.sides[0] + &self.sides[1]) / 2.0
+    }
+
+    /// Its score along a direction, and that of the higher side.
+    fn scores(&self, direction: &DVector<f64>) -> [f32; 2] {
+        let [before, after] = self.sides.each_ref().map(|side| side.dot(direction));
+        [self.own.dot(direction) as f32, before.max(after) as f32]
+    }
+}
+
+/// Fisher's discriminant between some patches and the ground beside them. A patch is judged by what the others give.
+struct Detector {
+    direction: Vec<f32>,
+    /// How far a patch stands above its sides, and the deviation of any row from the ground about it.
+    height: f32,
+    deviation: f32,
+    /// The share of what tells the patches from the whole drive that their sides lack.
+    unlikeness: f32,
+}
+
+impl Detector {
+    fn new(x: &MovingFrames, factor: &Cholesky<f64, Dyn>, rows: &[usize]) -> Self {
+        let all = Vec::from_iter(patches(rows));
+        let patches = Vec::from_iter(evenly_spaced(all.len(), MOST_PATCHES).map(|at| Patch::new(x, all[at])));
+        let held_out = |vector: fn(&Patch) -> DVector<f64>| {
+            let parts = Vec::from_iter(patches.iter().map(|patch| factor.solve(&vector(patch))));
+            let (sum, others) = (parts.iter().sum::<DVector<f64>>(), (parts.len() - 1).max(1) as f64);
+            let scores = patches.iter().zip(&parts).map(|(patch, part)| patch.scores(&((&sum - part) / others)));
+            (Vec::from_iter(scores), sum / parts.len() as f64)
+        };
+        let ((against_sides, direction), (against_drive, _)) =
+            (held_out(Patch::contrast), held_out(|patch| patch.own.clone()));
+        let direction: Vec<f32> = direction.cast().data.into();
+        let heights = || against_sides.iter().map(|[own, side]| own - side);
+        let height = median(heights()).unwrap_or(0.0);
+        let faint = heights().filter(|&own| own < FAINT_HEIGHT * height).count();
+        let [own, side] = [0, 1].map(|at| median(against_drive.iter().map(|scores| scores[at])).unwrap_or(0.0));
+
+        let score = |row: usize| dot(&x.row(row.min(x.height() - 1)), &direction);
+        let steps = evenly_spaced(x.height(), SAMPLE_ROWS).map(|row| (score(row) - score(row + FLANK.start)).abs());
+        // The median difference of two normal numbers is about their deviation.
+        let deviation = median(steps).unwrap_or(0.0);
+        let all_show = own > 0.0 && faint as f32 <= MOST_FAINT * patches.len() as f32;
+        Self { direction, height, deviation, unlikeness: if all_show { 1.0 - side / own } else { 0.0 } }
     }
 
     fn is_brief(&self) -> bool {
-        let beside = self.held_out.iter().map(|(patch, direction)| {
-            let side = |row: &dyn Fn(usize) -> usize| {
-                FLANK.map(|step| self.score(row(step), direction)).sum::<f32>() / FLANK.len() as f32
-            };
-            let after = side(&|step| (patch[patch.len() - 1] + step).min(self.x.height() - 1));
-            after.max(side(&|step| patch[0].saturating_sub(step)))
-        });
-        self.height > LEAST_DEVIATIONS * self.deviation && median(beside) < Some(MOST_FLANK_SCORE)
+        self.height.max(0.0) * self.unlikeness.min(MOST_UNLIKENESS) > LEAST_DEVIATIONS * self.deviation
     }
 }
