@@ -1,6 +1,6 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use underfoot_dense::vector::squared_distance;
+use underfoot_dense::vector::nearest_distance;
 use underfoot_dense::{Error, Table};
 
 /// Stands for the distance of a point so large that the sum overflows.
@@ -60,7 +60,7 @@ impl Novelty {
 }
 
 fn nearest<'a>(point: &[f32], prototypes: impl Iterator<Item = &'a [f32]>) -> Option<f32> {
-    prototypes.map(|prototype| squared_distance(point, prototype).min(FARTHEST)).reduce(f32::min)
+    nearest_distance(point, prototypes).map(|distance| distance.min(FARTHEST))
 }
 
 #[cfg(test)]

@@ -32,7 +32,7 @@ pub use aligned::AlignedBuffer;
 pub use error::Error;
 pub use k_means::Centroids;
 pub use nalgebra;
-pub use points::Points;
+pub use points::{Points, second_moment};
 pub use projection::Projection;
 pub use real::Real;
 pub use standardizer::Standardizer;

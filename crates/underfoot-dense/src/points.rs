@@ -3,7 +3,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 
 use crate::error::{check_shape, check_values};
-use crate::kernel::{Padded, ROWS_A_TASK, View, sum_blocks};
+use crate::kernel::{Padded, ROWS_A_TASK, sum_blocks};
 use crate::vector::median;
 use crate::{Error, Real, Table};
 
@@ -79,14 +79,19 @@ impl<'a, T: Real> Points<'a, T> {
 
     /// The mean outer product of the rows, `X'X / n`: their covariance, if they are centred. No rows give zeros.
     pub fn second_moment(&self) -> DMatrix<f64> {
-        let size = self.dimensions;
-        let mut gram = sum_blocks(self.len(), ROWS_A_TASK, (size, size), |rows, sum| {
-            let block = Padded::from_view(View::new(self.rows(rows).values, size));
-            sum.add_upper_product(block.view().transposed(), block.view());
-        });
-        gram.mirror_upper();
-        DMatrix::from_vec(size, size, gram.to_table().into_vec()) / self.len().max(1) as f64
+        second_moment(self.len(), self.dimensions, |row, out| out.copy_from_slice(self.row(row)))
     }
+}
+
+/// As [`Points::second_moment`], of `count` rows that are never all held: `fill` writes each of them over zeros.
+pub fn second_moment<T: Real>(count: usize, width: usize, fill: impl Fn(usize, &mut [T]) + Sync) -> DMatrix<f64> {
+    let mut gram = sum_blocks(count, ROWS_A_TASK, (width, width), |rows, sum| {
+        let mut block = Padded::zeros(rows.len(), width);
+        rows.zip(block.rows_mut()).for_each(|(row, out)| fill(row, out));
+        sum.add_upper_product(block.view().transposed(), block.view());
+    });
+    gram.mirror_upper();
+    DMatrix::from_vec(width, width, gram.to_table().into_vec()) / count.max(1) as f64
 }
 
 impl<T: Real> Table<T> {

@@ -1,5 +1,7 @@
 //! Sums and order statistics of slices. A function of two slices stops at the end of the shorter.
 
+use fearless_simd::{Level, dispatch};
+
 use crate::Real;
 
 /// Adds `scale * values` to `sum`.
@@ -15,7 +17,7 @@ pub fn blend<T: Real>(average: &mut [T], rate: T, values: &[T]) {
 }
 
 /// Sums `term` over pairs of values, in eight lanes so that it vectorises. It gives the same bits on any processor.
-#[inline]
+#[inline(always)]
 pub fn sum_pairs<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
     let len = a.len().min(b.len());
     let ((a, a_rest), (b, b_rest)) = (a[..len].as_chunks::<8>(), b[..len].as_chunks::<8>());
@@ -33,9 +35,18 @@ pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
 }
 
 /// The squared Euclidean distance.
-#[inline]
+#[inline(always)]
 pub fn squared_distance<T: Real>(a: &[T], b: &[T]) -> T {
     sum_pairs(a, b, |a, b| (a - b) * (a - b))
+}
+
+/// The squared distance from `point` to the nearest of `rows`, or `None` if there are none. NaN counts as infinite.
+pub fn nearest_distance<'a>(point: &[f32], rows: impl Iterator<Item = &'a [f32]>) -> Option<f32> {
+    let mut least = None;
+    dispatch!(Level::new(), _ => for row in rows {
+        least = Some(squared_distance(point, row).min(least.unwrap_or(f32::INFINITY)));
+    });
+    least
 }
 
 /// The `rows`, one after another, less `origin`.

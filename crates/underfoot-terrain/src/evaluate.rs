@@ -32,7 +32,7 @@ impl TerrainParams {
                 hold_out(&set, self.seed, |labelled| {
                     let segments = slow.segments(&points, labelled, classes, self);
                     Ok(Propagation::new(&set.moving, &slow, segments, labelled, classes, self, progress)?
-                        .probabilities(None))
+                        .probabilities())
                 })?
             }
             Method::Paper(paper) => {

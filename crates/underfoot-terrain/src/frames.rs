@@ -83,13 +83,19 @@ impl MovingFrames {
         self.standardizer.width()
     }
 
+    pub(crate) fn read(&self, row: usize, out: &mut [f32]) {
+        self.features.read(self.frames[row], out);
+        self.standardizer.apply(out).expect("a row is as wide as the standardizer");
+    }
+
     pub(crate) fn row(&self, row: usize) -> Vec<f32> {
         self.select([row]).into_vec()
     }
 
     pub(crate) fn select(&self, rows: impl IntoIterator<Item = usize, IntoIter: ExactSizeIterator>) -> Table {
-        let mut features = self.features.select(rows.into_iter().map(|row| self.frames[row]), self.width());
-        self.standardizer.apply(&mut features).expect("the rows are as wide as the standardizer");
+        let rows = rows.into_iter();
+        let mut features = Table::zeros(rows.len(), self.width());
+        features.rows_mut().zip(rows).for_each(|(out, row)| self.read(row, out));
         features
     }
 

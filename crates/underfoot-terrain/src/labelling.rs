@@ -16,9 +16,17 @@ pub(crate) struct Labelling {
     pub probabilities: Table,
     /// Whether each row is unlike all labelled ground.
     pub unreached: Vec<bool>,
+    /// Whether it seemed so, if only by chance. Such a row keeps its class, but the robot's model does not learn it.
+    pub doubtful: Vec<bool>,
 }
 
 impl Labelling {
+    /// The labels reach every row.
+    pub(crate) fn everywhere(probabilities: Table) -> Self {
+        let nowhere = vec![false; probabilities.height()];
+        Self { probabilities, unreached: nowhere.clone(), doubtful: nowhere }
+    }
+
     /// The class that the robot's model learns from each row.
     ///
     /// Unreached ground among the labels becomes one more class, so that the robot knows it again. In a log with no
@@ -30,7 +38,7 @@ impl Labelling {
         let target = |(row, probabilities): (usize, &[f32])| match self.unreached[row] {
             _ if !params.uses(Idea::PropagatedLabels) => None,
             true => (has_examples && is_example(row)).then_some(classes),
-            false => Some(argmax(probabilities)),
+            false => (!self.doubtful[row]).then(|| argmax(probabilities)),
         };
         let mut targets: Vec<_> = self.probabilities.rows().enumerate().map(target).collect();
 

@@ -3,35 +3,41 @@
 use std::ops::Range;
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 use underfoot_dense::vector::add_scaled;
-use underfoot_dense::{Error, Projection, Table};
+use underfoot_dense::{Error, Projection, Table, second_moment};
 
 use crate::frames::MovingFrames;
 use crate::ranges::{evenly_spaced, range_of};
 use crate::tuning::metric::*;
 use crate::{features, scale};
 
-/// Slow feature analysis: the directions that vary most over the drive against their variation between near frames.
-pub(crate) fn slow(moving: &MovingFrames) -> Result<Projection, Error> {
-    let (signal, noise) = rayon::join(|| total(moving), || local(moving));
-    Projection::discriminant(&signal?, with_floor(noise?, moving.height()), SLOW_DIRECTIONS, 0.0)
+/// The covariance of the features over the drives, and between near frames.
+#[derive(Debug)]
+pub(crate) struct Variation {
+    pub total: DMatrix<f64>,
+    pub local: DMatrix<f64>,
 }
 
-/// The covariance of the features between near frames.
-pub(crate) fn local(moving: &MovingFrames) -> Result<DMatrix<f64>, Error> {
-    covariance(moving.height(), moving.width(), |row, out| {
-        let run = &moving.runs[range_of(&moving.runs, row)];
-        let other = if row + SLOW_LAG < run.end { row + SLOW_LAG } else { row.saturating_sub(SLOW_LAG).max(run.start) };
-        let pair = moving.select([row, other]);
-        add_scaled(out, std::f32::consts::FRAC_1_SQRT_2, pair.row(0));
-        add_scaled(out, -std::f32::consts::FRAC_1_SQRT_2, pair.row(1));
-    })
-}
+impl Variation {
+    pub(crate) fn of(moving: &MovingFrames) -> Self {
+        let step = |row: usize, out: &mut [f32]| {
+            let run = &moving.runs[range_of(&moving.runs, row)];
+            let other =
+                if row + SLOW_LAG < run.end { row + SLOW_LAG } else { row.saturating_sub(SLOW_LAG).max(run.start) };
+            moving.read(row, out);
+            add_scaled(out, -1.0, &moving.row(other));
+        };
+        let (total, steps) = rayon::join(
+            || covariance(moving.height(), moving.width(), |row, out| moving.read(row, out)),
+            || covariance(moving.height(), moving.width(), step),
+        );
+        Self { total, local: steps / 2.0 }
+    }
 
-/// The covariance of the features over the drives.
-pub(crate) fn total(moving: &MovingFrames) -> Result<DMatrix<f64>, Error> {
-    Ok(moving.select(evenly_spaced(moving.height(), SAMPLE_ROWS)).points()?.second_moment())
+    /// Slow feature analysis: the directions that vary most over so many rows against their variation between near ones.
+    pub(crate) fn slow_directions(&self, rows: usize) -> Result<Projection, Error> {
+        Projection::discriminant(&self.total, with_floor(self.local.clone(), rows), SLOW_DIRECTIONS, 0.0)
+    }
 }
 
 /// The directions that vary most against their variation within a class. Variation that lasts counts most, since
@@ -60,13 +66,17 @@ pub(crate) fn between_classes(
             add_scaled(out, -1.0, means.row(classes[row]));
         })
     };
-    let perturbed = covariance(x.height(), x.width(), |row, out| {
-        let pair = row..x.height().min(row + 2);
-        copies.add_mean(pair.clone(), 1.0, out);
-        x.add_mean(pair, -1.0, out);
-    })?;
-    let noise = within(0)? * BRIEF_SHARE + within(LASTING_REACH)? * (1.0 - BRIEF_SHARE) + perturbed * PERTURBED_SHARE;
-    let signal = covariance(x.height(), x.width(), |row, out| add_window(row, SIGNAL_REACH, out))?;
+    let perturbed = || {
+        covariance(x.height(), x.width(), |row, out| {
+            let pair = row..x.height().min(row + 2);
+            copies.add_mean(pair.clone(), 1.0, out);
+            x.add_mean(pair, -1.0, out);
+        })
+    };
+    let signal = || covariance(x.height(), x.width(), |row, out| add_window(row, SIGNAL_REACH, out));
+    let ((brief, lasting), (perturbed, signal)) =
+        rayon::join(|| rayon::join(|| within(0), || within(LASTING_REACH)), || rayon::join(perturbed, signal));
+    let noise = brief * BRIEF_SHARE + lasting * (1.0 - BRIEF_SHARE) + perturbed * PERTURBED_SHARE;
     Projection::discriminant(&signal, with_floor(noise, rows), directions, EMPHASIS)
 }
 
@@ -92,9 +102,7 @@ fn with_floor(noise: DMatrix<f64>, rows: usize) -> DMatrix<f64> {
 }
 
 /// The mean outer product of the vectors that `fill` writes over zeros, for evenly spaced rows below `height`.
-fn covariance(height: usize, width: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> Result<DMatrix<f64>, Error> {
+fn covariance(height: usize, width: usize, fill: impl Fn(usize, &mut [f32]) + Sync) -> DMatrix<f64> {
     let rows: Vec<usize> = evenly_spaced(height, SAMPLE_ROWS).collect();
-    let mut sample = Table::zeros(rows.len(), width);
-    sample.par_chunks_mut(width).zip(&rows).with_min_len(256).for_each(|(out, &row)| fill(row, out));
-    Ok(sample.points()?.second_moment())
+    second_moment(rows.len(), width, |at, out| fill(rows[at], out))
 }

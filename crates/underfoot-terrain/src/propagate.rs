@@ -1,7 +1,8 @@
 //! Spreads a few labels over whole drives.
 //!
 //! The drive is cut into short segments where its features jump. A LapSVM scores the segments, on a graph that joins
-//! each to the next. A hidden Markov chain, held to the labels, then turns the scores into probabilities.
+//! each to the next. A hidden Markov chain, held to the labels, then turns the scores into probabilities. A
+//! second look repeats the last two steps, under a metric that the first answer taught.
 
 mod brief;
 mod change;
@@ -14,8 +15,8 @@ mod slow;
 
 use rayon::prelude::*;
 use underfoot_core::{Progress, softmax};
-use underfoot_dense::Table;
 use underfoot_dense::vector::{add_scaled, argmax};
+use underfoot_dense::{Projection, Table};
 
 use self::brief::BriefClass;
 pub(crate) use self::dwell::Dwell;
@@ -23,6 +24,8 @@ pub(crate) use self::segments::Segments;
 pub(crate) use self::slow::SlowFeatures;
 use crate::frame_labels::FrameLabel;
 use crate::frames::MovingFrames;
+use crate::labelling::Labelling;
+use crate::training_set::TrainingSet;
 use crate::tuning::propagation::*;
 use crate::{Error, Idea, TerrainParams, scale};
 
@@ -49,7 +52,10 @@ impl<'a> Propagation<'a> {
     ) -> Result<Self, Error> {
         let (scores, brief) = rayon::join(
             || score::score(&segments, labelled, params, progress),
-            || if params.uses(Idea::BriefGround) { brief::find(moving, labelled, classes) } else { Ok(Vec::new()) },
+            || match params.uses(Idea::BriefGround) {
+                true => brief::find(moving, &slow.variation, labelled, classes),
+                false => Ok(Vec::new()),
+            },
         );
         Ok(Self { slow, labelled, params, segments, scores: scores?, brief: brief? })
     }
@@ -58,12 +64,35 @@ impl<'a> Propagation<'a> {
         self.segments.dwell
     }
 
-    /// Each row's class probabilities. `by_frame` holds more evidence, in typical margins, from single frames.
-    pub(crate) fn probabilities(&self, by_frame: Option<Table>) -> Table {
-        let (dwell, rows) = (self.dwell(), self.slow.change.len());
-        let [gain, haste] = if by_frame.is_some() { WITH_FRAME_EVIDENCE } else { [1.0; 2] };
-        let gain = gain * dwell.gain() / scale::typical_margin(&self.scores);
-        let mut evidence = by_frame.unwrap_or_else(|| Table::zeros(rows, self.scores.width()));
+    /// Each row's class probabilities.
+    pub(crate) fn probabilities(&self) -> Table {
+        self.decode(Table::zeros(self.slow.change.len(), self.scores.width()), 1.0)
+    }
+
+    /// Better probabilities, under the `metric` in which the classes of the `first` labelling differ most. Single frames
+    /// tell enough there to place each change of ground.
+    pub(crate) fn look_again(
+        &mut self,
+        set: &TrainingSet<'_>,
+        metric: &Projection,
+        first: &Table,
+        progress: &dyn Progress,
+    ) -> Result<Table, Error> {
+        let (points, gait) = (set.moving.project(&metric.leading(CLASS_DIRECTIONS))?, usize::from(set.has_gait()));
+        self.segments.place(&points);
+        let (scores, evidence) = rayon::join(
+            || score::score(&self.segments, self.labelled, self.params, progress),
+            || score::frames(&points, first, FRAME_GAINS[gait]),
+        );
+        drop(points);
+        self.scores = scores?;
+        Ok(self.decode(evidence, HASTES[gait]))
+    }
+
+    /// `evidence` holds the log odds that single frames add, and `haste` multiplies the chance of a switch.
+    fn decode(&self, mut evidence: Table, haste: f32) -> Table {
+        let (dwell, rows) = (self.dwell(), evidence.height());
+        let gain = dwell.gain() / scale::typical_margin(&self.scores);
         for (rows, scores) in self.segments.ranges.iter().zip(self.scores.rows()) {
             rows.clone().for_each(|row| add_scaled(evidence.row_mut(row), gain, scores));
         }
@@ -89,18 +118,19 @@ impl<'a> Propagation<'a> {
         posteriors
     }
 
-    /// Whether each row is unlike all labelled ground.
-    pub(crate) fn unreached(&self, probabilities: &Table, progress: &dyn Progress) -> Result<Vec<bool>, Error> {
+    /// The probabilities, and the rows that are unlike all labelled ground.
+    pub(crate) fn labelling(&self, progress: &dyn Progress) -> Result<Labelling, Error> {
+        let probabilities = self.probabilities();
         if !self.params.uses(Idea::Reach) {
-            return Ok(vec![false; probabilities.height()]);
+            return Ok(Labelling::everywhere(probabilities));
         }
         let classes: Vec<usize> = probabilities.rows().map(argmax).collect();
-        let mut unreached =
-            reach::unreached(self.slow, &self.segments, self.labelled, &classes, self.params.seed, progress)?;
-        for brief in &self.brief {
-            unreached.iter_mut().zip(&classes).for_each(|(unreached, &class)| *unreached &= class != brief.class);
+        let mut found = reach::find(self.slow, &self.segments, self.labelled, &classes, self.params.seed, progress)?;
+        for (is_found, &class) in found.iter_mut().flat_map(|rows| rows.iter_mut().zip(&classes)) {
+            *is_found &= self.brief.iter().all(|brief| brief.class != class);
         }
-        Ok(unreached)
+        let [doubtful, unreached] = found;
+        Ok(Labelling { probabilities, unreached, doubtful })
     }
 }
 

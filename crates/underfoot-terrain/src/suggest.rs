@@ -96,7 +96,7 @@ impl TerrainParams {
             count => {
                 let segments = slow.segments(&points, &labelled, count, self);
                 let propagation = Propagation::new(moving, &slow, segments, &labelled, count, self, &())?;
-                let probabilities = propagation.probabilities(None);
+                let probabilities = propagation.probabilities();
                 probabilities.rows().map(|row| 1.0 - row[argmax(row)]).collect()
             }
         };

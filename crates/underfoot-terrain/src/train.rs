@@ -161,9 +161,7 @@ impl TerrainParams {
                 progress.step("Spreading the labels", 1, 3)?;
                 let propagation =
                     Propagation::new(&set.moving, &slow, segments, &set.labelled, set.classes.len(), self, progress)?;
-                let probabilities = propagation.probabilities(None);
-                let labelling =
-                    Labelling { unreached: propagation.unreached(&probabilities, progress)?, probabilities };
+                let labelling = propagation.labelling(progress)?;
                 if left_out.is_empty() && !labelling.strange_drives(&set).is_empty() {
                     return self.fit_without_strange_drives(set, labelling, labels, progress);
                 }
@@ -244,15 +242,16 @@ impl TerrainParams {
         set: &TrainingSet<'_>,
         labels: &Labels,
         slow: &SlowFeatures,
-        propagation: Propagation<'_>,
+        mut propagation: Propagation<'_>,
         mut labelling: Labelling,
         progress: &dyn Progress,
     ) -> Result<Learned, Error> {
         progress.step("Fitting the robot's model", 2, 3)?;
         let mut targets = labelling.targets(set, self);
         let mut learner = Learner::new(set, &slow.projection, &targets, self, progress)?;
-        if let Some(evidence) = learner.waveform_evidence(progress)? {
-            labelling.probabilities = propagation.probabilities(Some(evidence));
+        if !set.is_mostly_labelled() {
+            labelling.probabilities =
+                propagation.look_again(set, &learner.metric, &labelling.probabilities, progress)?;
             targets = labelling.targets(set, self);
             learner.relabel(&targets);
         }
@@ -306,7 +305,7 @@ impl TerrainParams {
             },
             map: set.map(None, &probabilities)?,
             suspect_labels: Vec::new(),
-            labelling: Labelling { unreached: vec![false; probabilities.height()], probabilities },
+            labelling: Labelling::everywhere(probabilities),
             baseline: None,
             settings: vec![("Method", format!("{paper:?}"))],
         })

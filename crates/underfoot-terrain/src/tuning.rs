@@ -139,10 +139,16 @@ pub(crate) mod propagation {
 
     pub(crate) const LANDMARKS: usize = 320;
     pub(crate) const GAMMA_M: f64 = 0.15;
-    /// The chain takes near frames as independent, so its log odds are this many times too sure.
-    pub(crate) const OVERCONFIDENCE: f32 = 1.6;
-    /// With evidence from single frames too, the gain and the chance of a switch are multiplied by these.
-    pub(crate) const WITH_FRAME_EVIDENCE: [f32; 2] = [1.5, 4.0];
+    /// The chain takes near frames as independent, and the second look partly confirms the first. So the log odds are
+    /// this many times too sure.
+    pub(crate) const OVERCONFIDENCE: f32 = 2.4;
+    /// The second look uses this many directions of the classes' metric.
+    pub(crate) const CLASS_DIRECTIONS: usize = 16;
+    /// The log odds that a single frame then adds with a typical margin, on wheels and with a gait, and the most margins.
+    pub(crate) const FRAME_GAINS: [f32; 2] = [0.3, 1.5];
+    pub(crate) const MOST_MARGINS: f32 = 2.0;
+    /// The chance of a switch is then multiplied by these.
+    pub(crate) const HASTES: [f32; 2] = [1.0, 4.0];
     /// The chance that an inferred class is a mere guess, from the labels of a class. A long label counts as the root
     /// of its length in these frames.
     pub(crate) const DOUBT: PowerLaw = PowerLaw { scale: 0.35, exponent: -2.0 };
@@ -245,9 +251,7 @@ pub(crate) mod waveform {
     pub(crate) const MORE_CHANNELS: f32 = 1.5;
     /// The deviation of the biases.
     pub(crate) const BIAS: f32 = 0.7;
-    /// The ridge for inferred classes, and for the user's labels alone.
     pub(crate) const RIDGE: f32 = 0.05;
-    pub(crate) const LABELS_RIDGE: f32 = 0.1;
     /// Of more examples than this, every second copy is used.
     pub(crate) const FEWEST_COPIES: usize = 400;
     /// With no gait it is tried only if the features alone get this share of the held-out frames wrong.

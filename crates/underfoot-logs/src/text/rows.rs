@@ -115,24 +115,30 @@ impl RowReader {
         mut lines: std::ops::Range<usize>,
         rows: &mut Rows,
     ) -> Result<(), Problem> {
-        let (mut next, mut parts) = (Vec::new(), Vec::new());
+        let (mut next, mut parts, mut earlier) = (Vec::new(), Vec::new(), Vec::new());
         while !lines.is_empty() {
             let pieces = pieces(&block[lines.clone()]);
             parts.resize_with(pieces.len(), Rows::default);
             next.clear();
             next.extend_from_slice(&block[lines.end..]);
-            if lines.len() < BLOCK / 2 || rayon::current_num_threads() == 1 {
-                self.read_lines(&block[lines], rows);
-                lines = 0..fill(&mut source, &mut next, 1)?;
+            // While one block is parsed, the rows of the one before are collected and the next is read.
+            let mut move_on = |rows: &mut Rows| {
+                earlier.iter_mut().for_each(|part| rows.take_from(part));
+                fill(&mut source, &mut next, 1)
+            };
+            let whole = if lines.len() < BLOCK / 2 || rayon::current_num_threads() == 1 {
+                move_on(rows).inspect(|_| self.read_lines(&block[lines], rows))
             } else {
                 let read = || pieces.par_iter().zip(&mut parts).for_each(|(piece, part)| self.read_lines(piece, part));
-                lines = 0..rayon::join(|| fill(&mut source, &mut next, 1), read).0?;
-                parts.iter_mut().for_each(|part| rows.take_from(part));
-            }
+                rayon::join(|| move_on(rows), read).0
+            };
+            lines = 0..whole?;
             Problem::check_size(rows.times.len(), self.columns.len())?;
             std::mem::swap(&mut block, &mut next);
+            std::mem::swap(&mut parts, &mut earlier);
         }
-        Ok(())
+        earlier.iter_mut().for_each(|part| rows.take_from(part));
+        Problem::check_size(rows.times.len(), self.columns.len())
     }
 
     pub(super) fn read_lines(&self, bytes: &[u8], rows: &mut Rows) {

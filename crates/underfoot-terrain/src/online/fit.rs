@@ -1,14 +1,14 @@
 use underfoot_core::{Confusion, ExpectedAccuracy, Novelty, Progress, Smoothing, Temperature};
-use underfoot_dense::vector::{add_scaled, argmax, median, quantile};
+use underfoot_dense::vector::{argmax, median, quantile};
 use underfoot_dense::{Projection, Table};
 use underfoot_lapsvm::LapSvm;
 
 use super::examples::Selection;
 use super::expected::{self, Tally};
 use super::filter::JumpMeter;
-use super::spectral::Spectral;
+use super::spectral::{Spectral, class_metric};
 use super::validation::{Outcome, Validation};
-use super::waveform::{Design, WaveformScorer};
+use super::waveform::Design;
 use crate::ranges::evenly_spaced;
 use crate::saved::{Doubt, Filter, Tempering, Tracking, Waveform};
 use crate::training_set::TrainingSet;
@@ -34,10 +34,11 @@ pub(crate) struct Stages {
 /// The examples of the robot's model, and the settings that did best on held-out stretches of them.
 pub(crate) struct Learner<'a> {
     set: &'a TrainingSet<'a>,
-    params: &'a TerrainParams,
     selection: Selection,
     validation: Validation,
     slow: Projection,
+    /// The map under which the classes of the first targets differ most.
+    pub metric: Projection,
     filter: Filter,
     /// Only if the waveform helps.
     design: Option<Design>,
@@ -49,7 +50,7 @@ impl<'a> Learner<'a> {
         set: &'a TrainingSet<'a>,
         slow: &Projection,
         targets: &[Option<usize>],
-        params: &'a TerrainParams,
+        params: &TerrainParams,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
         let selection = Selection::new(set, targets, params, progress)?;
@@ -58,7 +59,11 @@ impl<'a> Learner<'a> {
         let slow_points = slow.apply(&trial.features)?;
         let mut jumps = JumpMeter::new(slow_points.width(), BASELINE_RATE);
         let usual_jump = scale::typical(slow_points.rows().filter_map(|point| jumps.measure(point)));
-        let mut validation = Validation::new(trial, slow_points, set, params, progress)?;
+        let (validation, metric) = rayon::join(
+            || Validation::new(trial, slow_points, set, params, progress),
+            || class_metric(&selection.all, set, params),
+        );
+        let (mut validation, metric) = (validation?, metric?);
 
         let attempt =
             |validation: &Validation, share: f32, evidence: f32, dwell: f64| -> Result<(f32, Filter), Error> {
@@ -86,34 +91,7 @@ impl<'a> Learner<'a> {
             let next = attempt(&validation, share, evidence, dwell)?;
             best = if beats(next.0, best.0, CLEARLY_BETTER) { next } else { best };
         }
-        Ok(Self { set, params, selection, validation, slow, filter: best.1, design })
-    }
-
-    /// If the waveform helps, what it says of the class of every moving frame, in typical margins.
-    pub(crate) fn waveform_evidence(&self, progress: &dyn Progress) -> Result<Option<Table>, Error> {
-        let (set, trial, classes) = (self.set, &self.validation.trial, self.set.classes.len());
-        let rows = set.moving.frames.len();
-        let Some(design) = self.design.as_ref().filter(|_| 2 * set.labelled.len() < rows) else { return Ok(None) };
-        let given =
-            set.labelled.iter().filter_map(|given| Some((trial.rows.binary_search(&given.row).ok()?, given.class)));
-        let stage = design.stage(design.fit(&Vec::from_iter(given), classes, shape::LABELS_RIDGE)?, 1.0);
-        let (scorer, rows) = (WaveformScorer::new(&stage, &set.inputs)?, Vec::from_iter(0..rows));
-        let mut evidence = set.replay(&rows, classes, &scorer, progress, |scorer, row, samples, out| {
-            scorer.score(&stage, samples, &set.moving.row(row)).map(|scores| out.copy_from_slice(scores))
-        })?;
-        let margin = scale::typical_margin(&evidence);
-        evidence.iter_mut().for_each(|score| *score /= margin);
-        // The labels alone are few but true, and the folds learned from many inferred ones. Each has half a say.
-        for fold in &self.validation.folds {
-            let Some(scores) = &fold.waveform_scores else { continue };
-            let margin = scale::typical_margin(scores);
-            for (&example, scores) in fold.hidden.iter().zip(scores.rows()) {
-                let row = evidence.row_mut(trial.rows[example]);
-                row.iter_mut().for_each(|score| *score *= 0.5);
-                add_scaled(row, 0.5 / margin, scores);
-            }
-        }
-        Ok(Some(evidence))
+        Ok(Self { set, selection, validation, slow, metric, filter: best.1, design })
     }
 
     /// Takes better targets for the final fit.
@@ -129,7 +107,7 @@ impl<'a> Learner<'a> {
             Ok(design.stage(design.fit(&examples, all.class_count, shape::RIDGE)?, shape::SHARE))
         };
         let (spectral, waveform) = rayon::join(
-            || Spectral::fit(all, landmarks, set, self.params),
+            || Spectral::fit(all, self.metric.clone(), landmarks, set),
             || self.design.as_ref().map(fit_waveform).transpose(),
         );
         let (Spectral { projection, svm, prototypes }, waveform) = (spectral?, waveform?);

@@ -16,23 +16,30 @@ pub(super) struct Spectral {
     pub prototypes: Table,
 }
 
+/// The map under which the examples' classes differ most.
+pub(super) fn class_metric(
+    examples: &Examples,
+    set: &TrainingSet<'_>,
+    params: &TerrainParams,
+) -> Result<Projection, Error> {
+    let (Examples { features, copies, classes, .. }, rows) = (examples, set.moving.height());
+    Ok(match params.uses(Idea::ClassMetric) {
+        true => metric::between_classes(features, copies, classes, &examples.by_stretch(), rows, DIRECTIONS)?,
+        false => Projection::identity(features.width())?,
+    })
+}
+
 impl Spectral {
     /// Every class must have an example.
     pub(super) fn fit(
         examples: &Examples,
+        class_metric: Projection,
         landmarks: usize,
         set: &TrainingSet<'_>,
-        params: &TerrainParams,
     ) -> Result<Self, Error> {
         let Examples { features, copies, classes, .. } = examples;
         let stretches = examples.by_stretch();
-        let projection = match params.uses(Idea::ClassMetric) {
-            true => {
-                metric::between_classes(features, copies, classes, &stretches, set.moving.frames.len(), DIRECTIONS)?
-            }
-            false => Projection::identity(features.width())?,
-        };
-        let projection = metric::with_extras(projection, features, set.inputs.extras.len())?;
+        let projection = metric::with_extras(class_metric, features, set.inputs.extras.len())?;
         let (clean, count) = (projection.apply(features)?, examples.len());
 
         // Frames overlap, so the copies of every second one will do.

@@ -7,7 +7,7 @@ use underfoot_dense::vector::{argmax, blend};
 
 use super::examples::Examples;
 use super::filter::FilterState;
-use super::spectral::Spectral;
+use super::spectral::{Spectral, class_metric};
 use super::tracker::Tracker;
 use super::waveform::Design;
 use crate::ranges::range_of;
@@ -18,17 +18,17 @@ use crate::tuning::waveform::RIDGE;
 use crate::{Error, TerrainParams, scale};
 
 /// Some trial examples, and what classifiers that never saw them say.
-pub(super) struct Fold {
-    pub hidden: Vec<usize>,
-    pub spectral: Spectral,
+struct Fold {
+    hidden: Vec<usize>,
+    spectral: Spectral,
     points: Table,
     scores: Table,
-    pub waveform_scores: Option<Table>,
+    waveform_scores: Option<Table>,
 }
 
 pub(super) struct Validation {
     pub trial: Examples,
-    pub folds: Vec<Fold>,
+    folds: Vec<Fold>,
     slow_points: Table,
     /// The drive's gaps, as the index of each example's run.
     runs: Vec<usize>,
@@ -60,7 +60,8 @@ impl Validation {
             if hidden.is_empty() {
                 return Ok(None);
             }
-            let spectral = Spectral::fit(&trial.select(&shown), TRIAL_LANDMARKS, set, params)?;
+            let shown = trial.select(&shown);
+            let spectral = Spectral::fit(&shown, class_metric(&shown, set, params)?, TRIAL_LANDMARKS, set)?;
             let points = spectral.projection.apply(trial.features.select(&hidden))?;
             let scores = spectral.svm.scores(&points)?;
             Ok(Some(Fold { hidden, spectral, points, scores, waveform_scores: None }))

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use nalgebra::DMatrix;
 use underfoot_core::Progress;
-use underfoot_dense::{Projection, Standardizer, Table};
+use underfoot_dense::{Projection, Standardizer, Table, second_moment};
 use underfoot_vibration::{Convolutions, Convolver};
 
 use super::examples::Examples;
@@ -79,16 +79,17 @@ impl Design {
         let (width, mut sizes) = (self.clean.width(), vec![0usize; classes]);
         examples.iter().for_each(|&(_, class)| sizes[class] += 1);
         let copied = examples.iter().step_by(if examples.len() > FEWEST_COPIES { 2 } else { 1 });
-        let mut rows = Table::zeros(examples.len() + copied.len(), width + classes);
         let sources = examples.iter().map(|own| (&self.clean, own)).chain(copied.map(|own| (&self.copies, own)));
+        let sources = Vec::from_iter(sources);
         // With the targets as more columns, one product gives both sides of the normal equations.
-        for (row, (table, &(example, class))) in rows.rows_mut().zip(sources) {
+        let fill = |at: usize, row: &mut [f32]| {
+            let (table, &(example, class)) = sources[at];
             let root = (examples.len() as f32 / (classes * sizes[class]) as f32).sqrt();
             row.iter_mut().zip(table.row(example)).for_each(|(to, value)| *to = root * value);
             row[width..].fill(-root);
             row[width + class] = root;
-        }
-        let moment = rows.points()?.second_moment().cast::<f32>();
+        };
+        let moment = second_moment(sources.len(), width + classes, fill).cast::<f32>();
         let penalised = moment.view((0, 0), (width, width)) + DMatrix::identity(width, width) * ridge;
         let factor = penalised.cholesky().ok_or(underfoot_lapsvm::Error::Numerical)?;
         Ok(Table::from(&factor.solve(&moment.view((0, width), (width, classes)))).try_into()?)

@@ -18,21 +18,22 @@ use crate::{Error, scale};
 /// Segments whose distances are taken in one product.
 const BLOCK: usize = 256;
 
-/// Whether each row is unlike all labelled ground. `classes` holds each row's likeliest class.
-pub(super) fn unreached(
+/// Whether each row seems unlike all labelled ground at first sight, and whether it is. `classes` holds each row's
+/// likeliest class.
+pub(super) fn find(
     slow: &SlowFeatures,
     segments: &Segments,
     labelled: &[FrameLabel],
     classes: &[usize],
     seed: u64,
     progress: &dyn Progress,
-) -> Result<Vec<bool>, Error> {
+) -> Result<[Vec<bool>; 2], Error> {
     let (ranges, rows) = (&segments.ranges, classes.len());
     let mut labels = vec![None; ranges.len()];
     labelled.iter().for_each(|given| labels[range_of(ranges, given.row)] = Some(given.class));
     let known: Vec<usize> = (0..ranges.len()).filter(|&segment| labels[segment].is_some()).collect();
     if known.len() == ranges.len() {
-        return Ok(vec![false; rows]);
+        return Ok([vec![false; rows], vec![false; rows]]);
     }
     let anchors: Vec<usize> = evenly_spaced(known.len(), ANCHORS).map(|at| known[at]).collect();
     let rates = label_rates(&labels, classes, anchors.len() as f32 / known.len() as f32);
@@ -51,7 +52,8 @@ pub(super) fn unreached(
         decode::chances(rows, log_odds, &is_known, &switches).into_iter().map(|chance| chance > 0.5).collect()
     };
     let missing_labels = |row: usize| of_row(row).nearer_rows * rates[classes[row]] + LEAST_MISSING;
-    let mut unreached = decide(&|row| (missing_labels(row) * farness(row) / THRESHOLD).ln());
+    let doubtful = decide(&|row| (missing_labels(row) * farness(row) / THRESHOLD).ln());
+    let mut unreached = doubtful.clone();
     for _ in 0..ROUNDS {
         let is_found = |&segment: &usize| labels[segment].is_none() && unreached[ranges[segment].start];
         let found = Vec::from_iter((0..ranges.len()).filter(is_found));
@@ -72,7 +74,7 @@ pub(super) fn unreached(
     if found.map(|row| rates[classes[row]] * farness(row).max(1.0)).sum::<f32>() < LEAST_EVIDENCE {
         unreached.fill(false);
     }
-    Ok(unreached)
+    Ok([doubtful, unreached])
 }
 
 /// For each class, the labels that a row of it would be expected to have, of the `share` that serve as anchors.

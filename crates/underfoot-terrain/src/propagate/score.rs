@@ -2,14 +2,14 @@ use std::ops::Range;
 
 use underfoot_core::Progress;
 use underfoot_dense::Table;
-use underfoot_dense::vector::{add_scaled, argmax};
+use underfoot_dense::vector::{add_scaled, argmax, blend, squared_distance};
 use underfoot_graph::{Graph, Normalisation};
 use underfoot_lapsvm::{Expansion, Kernel, LapSvmParams, Loss, Multiclass};
 
 use super::Segments;
 use crate::frame_labels::FrameLabel;
 use crate::ranges::range_of;
-use crate::tuning::propagation::{GAMMA_M, LANDMARKS};
+use crate::tuning::propagation::{GAMMA_M, LANDMARKS, MOST_MARGINS};
 use crate::{Error, Idea, TerrainParams, scale};
 
 /// The settings of a least-squares LapSVM on segments.
@@ -53,6 +53,27 @@ pub(super) fn score(
         balance(&mut scores, &labels, &segments.ranges);
     }
     Ok(scores)
+}
+
+/// The log odds of each row and class, by how near the row is to the mean of the rows that are likeliest of that class.
+/// A typical lead is worth `gain`.
+pub(super) fn frames(points: &Table, probabilities: &Table, gain: f32) -> Table {
+    let classes = probabilities.width();
+    let (mut means, mut sizes) = (Table::zeros(classes, points.width()), vec![0usize; classes]);
+    for (point, class) in points.rows().zip(probabilities.rows().map(argmax)) {
+        sizes[class] += 1;
+        blend(means.row_mut(class), 1.0 / sizes[class] as f32, point);
+    }
+    let mut evidence = Table::zeros(points.height(), classes);
+    for (row, point) in evidence.rows_mut().zip(points.rows()) {
+        row.iter_mut().zip(means.rows()).for_each(|(own, mean)| *own = -squared_distance(point, mean));
+    }
+    let margin = scale::typical_margin(&evidence);
+    for row in evidence.rows_mut() {
+        let best = row[argmax(row)];
+        row.iter_mut().for_each(|own| *own = gain * ((*own - best) / margin).max(-MOST_MARGINS));
+    }
+    evidence
 }
 
 /// Shifts each class's scores to a mean of zero over a drive with equal time on every class.

@@ -46,6 +46,11 @@ impl Segments {
         let points = smooth(points, &ranges, &links, dwell.coupling());
         Self { ranges, points, links, dwell }
     }
+
+    /// Takes the segments' points from other points of the same rows.
+    pub(super) fn place(&mut self, points: &Table) {
+        self.points = smooth(points, &self.ranges, &self.links, self.dwell.coupling());
+    }
 }
 
 /// Minimises `sum_rows |s - x|^2 + coupling sum_segments link |s - s_before|^2`, which is a tridiagonal system.

@@ -6,12 +6,14 @@ use underfoot_dense::{Projection, Table};
 use super::decode::ROWS_A_TASK;
 use super::{Dwell, change};
 use crate::frames::MovingFrames;
+use crate::metric::Variation;
 use crate::tuning::changes::{MOST_SWITCH_CHANCE, SWITCH, SWITCH_CHANGES};
-use crate::{Error, Idea, TerrainParams, metric};
+use crate::{Error, Idea, TerrainParams};
 
 /// What is learned from the drives before any label is seen.
 #[derive(Debug)]
 pub(crate) struct SlowFeatures {
+    pub variation: Variation,
     pub projection: Projection,
     /// How hard the features jump just before each row: about 1 on steady ground.
     pub change: Vec<f32>,
@@ -23,8 +25,9 @@ pub(crate) struct SlowFeatures {
 impl SlowFeatures {
     /// It comes with the moving frames under its projection, which are large and soon not needed.
     pub(crate) fn new(moving: &MovingFrames, params: &TerrainParams) -> Result<(Self, Table), Error> {
+        let variation = Variation::of(moving);
         let projection = match params.uses(Idea::SlowMetric) {
-            true => metric::slow(moving)?,
+            true => variation.slow_directions(moving.height())?,
             false => Projection::identity(moving.width())?,
         };
         let points = moving.project(&projection)?;
@@ -36,7 +39,7 @@ impl SlowFeatures {
             true => Dwell::of_features(&points, &moving.runs),
             false => Dwell::REFERENCE,
         };
-        Ok((Self { projection, change, runs: moving.runs.clone(), prior_dwell }, points))
+        Ok((Self { variation, projection, change, runs: moving.runs.clone(), prior_dwell }, points))
     }
 
     /// The chance that the class is drawn anew just before each row, which follows the change there and has this mean.
