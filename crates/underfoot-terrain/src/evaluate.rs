@@ -15,7 +15,7 @@ const TOUCHING: usize = 2;
 
 impl TerrainParams {
     /// Estimates how well [`fit`](Self::fit) labels these drives, by hiding a fifth of the labels at a time and counting
-    /// the frames under them. Ground that the drives do not cover is harder than this says.
+    /// the frames under them, at the first of its two looks. Ground that the drives do not cover is harder than this says.
     ///
     /// Labels of one class that touch are hidden together. A class with only one such stretch is never hidden, so its
     /// row of the matrix is empty.

@@ -15,7 +15,7 @@ mod slow;
 
 use rayon::prelude::*;
 use underfoot_core::{Progress, softmax};
-use underfoot_dense::vector::{add_scaled, argmax};
+use underfoot_dense::vector::{add_scaled, argmax, blend};
 use underfoot_dense::{Projection, Table};
 
 use self::brief::BriefClass;
@@ -69,8 +69,7 @@ impl<'a> Propagation<'a> {
         self.decode(Table::zeros(self.slow.change.len(), self.scores.width()), 1.0)
     }
 
-    /// Better probabilities, under the `metric` in which the classes of the `first` labelling differ most. Single frames
-    /// tell enough there to place each change of ground.
+    /// Better probabilities, with the help of the `metric` in which the classes of the `first` ones differ most.
     pub(crate) fn look_again(
         &mut self,
         set: &TrainingSet<'_>,
@@ -78,15 +77,14 @@ impl<'a> Propagation<'a> {
         first: &Table,
         progress: &dyn Progress,
     ) -> Result<Table, Error> {
-        let (points, gait) = (set.moving.project(&metric.leading(CLASS_DIRECTIONS))?, usize::from(set.has_gait()));
+        let points = set.moving.project(&metric.leading(CLASS_DIRECTIONS))?;
         self.segments.place(&points);
-        let (scores, evidence) = rayon::join(
-            || score::score(&self.segments, self.labelled, self.params, progress),
-            || score::frames(&points, first, FRAME_GAINS[gait]),
-        );
+        let again = score::score(&self.segments, self.labelled, self.params, progress)?;
+        blend(&mut self.scores, SECOND_SHARE, &again);
+        // One step tells enough to place a change of ground. On wheels, single frames would add only noise.
+        let by_frame = set.has_gait().then(|| score::frames(&points, first));
         drop(points);
-        self.scores = scores?;
-        Ok(self.decode(evidence, HASTES[gait]))
+        Ok(by_frame.map_or_else(|| self.probabilities(), |evidence| self.decode(evidence, GAIT_HASTE)))
     }
 
     /// `evidence` holds the log odds that single frames add, and `haste` multiplies the chance of a switch.

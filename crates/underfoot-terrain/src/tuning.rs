@@ -141,14 +141,15 @@ pub(crate) mod propagation {
     pub(crate) const GAMMA_M: f64 = 0.15;
     /// The chain takes near frames as independent, and the second look partly confirms the first. So the log odds are
     /// this many times too sure.
-    pub(crate) const OVERCONFIDENCE: f32 = 2.4;
-    /// The second look uses this many directions of the classes' metric.
+    pub(crate) const OVERCONFIDENCE: f32 = 2.0;
+    /// The second look uses this many directions of the classes' metric, and gets this share of the scores.
     pub(crate) const CLASS_DIRECTIONS: usize = 16;
-    /// The log odds that a single frame then adds with a typical margin, on wheels and with a gait, and the most margins.
-    pub(crate) const FRAME_GAINS: [f32; 2] = [0.3, 1.5];
+    pub(crate) const SECOND_SHARE: f32 = 0.5;
+    /// With a gait, a single frame then adds these log odds for each typical margin, up to the most margins, and a
+    /// switch is this many times as likely.
+    pub(crate) const FRAME_GAIN: f32 = 1.5;
     pub(crate) const MOST_MARGINS: f32 = 2.0;
-    /// The chance of a switch is then multiplied by these.
-    pub(crate) const HASTES: [f32; 2] = [1.0, 4.0];
+    pub(crate) const GAIT_HASTE: f32 = 4.0;
     /// The chance that an inferred class is a mere guess, from the labels of a class. A long label counts as the root
     /// of its length in these frames.
     pub(crate) const DOUBT: PowerLaw = PowerLaw { scale: 0.35, exponent: -2.0 };

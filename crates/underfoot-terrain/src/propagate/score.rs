@@ -9,7 +9,7 @@ use underfoot_lapsvm::{Expansion, Kernel, LapSvmParams, Loss, Multiclass};
 use super::Segments;
 use crate::frame_labels::FrameLabel;
 use crate::ranges::range_of;
-use crate::tuning::propagation::{GAMMA_M, LANDMARKS, MOST_MARGINS};
+use crate::tuning::propagation::{FRAME_GAIN, GAMMA_M, LANDMARKS, MOST_MARGINS};
 use crate::{Error, Idea, TerrainParams, scale};
 
 /// The settings of a least-squares LapSVM on segments.
@@ -56,8 +56,7 @@ pub(super) fn score(
 }
 
 /// The log odds of each row and class, by how near the row is to the mean of the rows that are likeliest of that class.
-/// A typical lead is worth `gain`.
-pub(super) fn frames(points: &Table, probabilities: &Table, gain: f32) -> Table {
+pub(super) fn frames(points: &Table, probabilities: &Table) -> Table {
     let classes = probabilities.width();
     let (mut means, mut sizes) = (Table::zeros(classes, points.width()), vec![0usize; classes]);
     for (point, class) in points.rows().zip(probabilities.rows().map(argmax)) {
@@ -71,7 +70,7 @@ pub(super) fn frames(points: &Table, probabilities: &Table, gain: f32) -> Table 
     let margin = scale::typical_margin(&evidence);
     for row in evidence.rows_mut() {
         let best = row[argmax(row)];
-        row.iter_mut().for_each(|own| *own = gain * ((*own - best) / margin).max(-MOST_MARGINS));
+        row.iter_mut().for_each(|own| *own = FRAME_GAIN * ((*own - best) / margin).max(-MOST_MARGINS));
     }
     evidence
 }
