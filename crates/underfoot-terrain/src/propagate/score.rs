@@ -88,3 +88,17 @@ fn balance(scores: &mut Table, labels: &[Option<usize>], ranges: &[Range<usize>]
     }
     scores.rows_mut().for_each(|row| add_scaled(row, -1.0, &level));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_speaks_for_the_nearest_mean_and_no_outlier_speaks_louder_than_the_most() {
+        // The means are 0 and 10, so the leads are 100, 100, 100, 100, 20 and 220.
+        let points = Table::new(vec![0.0, 0.0, 10.0, 10.0, 4.0, 16.0], 1).unwrap();
+        let first = Table::new([[0.9, 0.1].repeat(2), [0.2, 0.8].repeat(4)].concat(), 2).unwrap();
+        let margins = [0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.2, MOST_MARGINS, 0.0];
+        approx::assert_abs_diff_eq!(frames(&points, &first)[..], margins.map(|own| -FRAME_GAIN * own), epsilon = 1e-5);
+    }
+}
