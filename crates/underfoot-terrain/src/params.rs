@@ -27,7 +27,7 @@ pub enum Idea {
     Decoding,
     /// The robot's model learns from the whole labelled drive, and not only from the user's labels.
     PropagatedLabels,
-    /// The robot's model discounts the directions in which one class wanders.
+    /// The robot's model and the second look at the drive discount the directions in which one class wanders.
     ClassMetric,
     /// The robot's model also learns from copies of the frames with more noise, other gains and lost samples.
     Perturbation,

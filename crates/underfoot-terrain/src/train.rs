@@ -247,13 +247,12 @@ impl TerrainParams {
         progress: &dyn Progress,
     ) -> Result<Learned, Error> {
         progress.step("Fitting the robot's model", 2, 3)?;
-        let mut targets = labelling.targets(set, self);
-        let mut learner = Learner::new(set, &slow.projection, &targets, self, progress)?;
+        // The robot learns from the first look. The second would make it surer of ground that no label names.
+        let targets = labelling.targets(set, self);
+        let learner = Learner::new(set, &slow.projection, &targets, self, progress)?;
         if !set.is_mostly_labelled() {
             labelling.probabilities =
                 propagation.look_again(set, &learner.metric, &labelling.probabilities, progress)?;
-            targets = labelling.targets(set, self);
-            learner.relabel(&targets);
         }
         let (hop_s, dwell) = (set.inputs.framing.hop_seconds(), propagation.dwell());
         drop(propagation);

@@ -76,19 +76,6 @@ impl Selection {
             trial,
         })
     }
-
-    /// Takes better classes for the same rows, unless that would leave a class with no example.
-    pub(super) fn relabel(&mut self, set: &TrainingSet<'_>, targets: &[Option<usize>]) {
-        let Examples { rows, classes, class_count, .. } = &self.all;
-        let better: Vec<usize> = rows.iter().zip(classes).map(|(&row, &old)| targets[row].unwrap_or(old)).collect();
-        let mut is_present = vec![false; *class_count];
-        self.trial.iter().for_each(|&example| is_present[better[example]] = true);
-        if !is_present.contains(&false) {
-            let stretches = stretches(set, targets);
-            self.all.stretches = rows.iter().map(|&row| range_of(&stretches, row)).collect();
-            self.all.classes = better;
-        }
-    }
 }
 
 fn stretches(set: &TrainingSet<'_>, targets: &[Option<usize>]) -> Vec<Range<usize>> {

@@ -37,7 +37,7 @@ pub(crate) struct Learner<'a> {
     selection: Selection,
     validation: Validation,
     slow: Projection,
-    /// The map under which the classes of the first targets differ most.
+    /// The map under which the classes differ most.
     pub metric: Projection,
     filter: Filter,
     /// Only if the waveform helps.
@@ -92,11 +92,6 @@ impl<'a> Learner<'a> {
             best = if beats(next.0, best.0, CLEARLY_BETTER) { next } else { best };
         }
         Ok(Self { set, selection, validation, slow, metric, filter: best.1, design })
-    }
-
-    /// Takes better targets for the final fit.
-    pub(crate) fn relabel(&mut self, targets: &[Option<usize>]) {
-        self.selection.relabel(self.set, targets);
     }
 
     pub(crate) fn finish(self) -> Result<Stages, Error> {
