@@ -29,22 +29,25 @@ impl Classifier {
         let input = with_constant(&mut graph, "Div", &centred, &[3, 1, 1], &model.preparation.deviation());
         let output = graph.network(&model.network, &input);
 
-        let (scores, least_score) = match &model.head {
-            Head::Logits(columns) => (gather(&mut graph, &output, columns), None),
+        let mut familiar = familiar(&mut graph, &input, &output, &model.unknown);
+        let scores = match &model.head {
+            Head::Logits(columns) => gather(&mut graph, &output, columns),
             Head::Texture(head) => {
-                let embedded = embed(&mut graph, &output, &head.embedding);
-                let mut scores = score(&mut graph, &embedded, &head.svm);
-                if !head.offsets.is_empty() {
-                    scores = with_constant(&mut graph, "Add", &scores, &[head.offsets.len()], &head.offsets);
+                let (embedded, mut answer) = (embed(&mut graph, &output, &head.embedding), None);
+                for (svm, offsets, least_score) in head.svms() {
+                    let mut scores = score(&mut graph, &embedded, svm);
+                    if !offsets.is_empty() {
+                        scores = with_constant(&mut graph, "Add", &scores, &[offsets.len()], offsets);
+                    }
+                    if let Some(least) = least_score {
+                        let best = reduce_rows(&mut graph, "ReduceMax", &scores);
+                        familiar = and(&mut graph, &familiar, &best, "GreaterOrEqual", least);
+                    }
+                    answer = Some(scores);
                 }
-                (scores, head.least_score)
+                answer.expect("a head has an SVM")
             }
         };
-        let mut familiar = familiar(&mut graph, &input, &output, &model.unknown);
-        if let Some(least) = least_score {
-            let best = reduce_rows(&mut graph, "ReduceMax", &scores);
-            familiar = and(&mut graph, &familiar, &best, "GreaterOrEqual", least);
-        }
         let scores = with_constant(&mut graph, "Div", &scores, &[], &[model.temperature.value()]);
         let probabilities = graph.op_with("Softmax", &[&scores], &ALONG_ROWS);
         graph.output("probabilities", &probabilities, &[model.classes.len()]);

@@ -24,6 +24,7 @@ impl Migrate for Saved {
                     svm: fields.read("svm")?,
                     offsets: Vec::new(),
                     least_score: None,
+                    judge: None,
                 })),
             },
             temperature: fields.read("temperature")?,

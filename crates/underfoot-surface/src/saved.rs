@@ -52,6 +52,29 @@ pub(crate) struct TextureHead {
     /// A photo whose best score is then below this is unknown.
     #[serde(default)]
     pub least_score: Option<f32>,
+    #[serde(default)]
+    pub judge: Option<Judge>,
+}
+
+impl TextureHead {
+    /// Each SVM with its offsets and least score. The last one's scores are the answer.
+    pub(crate) fn svms(&self) -> impl Iterator<Item = (&LapSvm<usize>, &[f32], Option<f32>)> {
+        let judge = self.judge.iter().map(|judge| (&judge.svm, &judge.offsets[..], Some(judge.least_score)));
+        judge.chain([(&self.svm, &self.offsets[..], self.least_score)])
+    }
+}
+
+/// A second SVM on the same embedding, which only tells unknown ground. The first is then free to guess far from the
+/// training photos, and to learn labels that the teacher doubted.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Judge {
+    #[serde(with = "underfoot_lapsvm::as_tensors")]
+    pub svm: LapSvm<usize>,
+    /// Added to the score of each class.
+    pub offsets: Vec<f32>,
+    /// A photo whose best score is then below this is unknown.
+    pub least_score: f32,
 }
 
 /// Some of the network's statistics, standardised, projected, and scaled to length 1.
@@ -95,7 +118,7 @@ pub(crate) struct MixedTest {
 
 impl Stored for Saved {
     const KIND: Kind = Kind::Surface;
-    const SCHEMA_VERSION: u16 = 1;
+    const SCHEMA_VERSION: u16 = 2;
 
     fn check(&self) -> Result<(), ModelFileError> {
         let (outputs, classes, require) = (self.network.output_channels(), self.classes.len(), ModelFileError::require);
@@ -105,11 +128,7 @@ impl Stored for Saved {
                 require(columns.len() == classes && columns.fit_in(outputs), "head", "the logits are not one a class")?;
             }
             Head::Texture(head) => {
-                let TextureHead { embedding, svm, offsets, least_score } = &**head;
-                let Embedding { columns, standardizer, projection, least_length } = embedding;
-                let fits = [0, classes].contains(&offsets.len()) && all_finite(offsets);
-                require(fits, "head", "the offsets are not one finite number a class")?;
-                require(all_finite(least_score.as_slice()), "head", "the least score is not finite")?;
+                let Embedding { columns, standardizer, projection, least_length } = &head.embedding;
                 let is_chained = [standardizer.width(), projection.features()] == [columns.len(); 2];
                 require(
                     columns.fit_in(outputs) && is_chained,
@@ -117,13 +136,18 @@ impl Stored for Saved {
                     "the sizes do not follow on from the network",
                 )?;
                 require(*least_length > 0.0, "embedding", "the least length is not positive")?;
-                require(
-                    svm.dimensions() == projection.directions(),
-                    "svm",
-                    "the landmarks are not as wide as its input",
-                )?;
-                require(matches!(svm.kernel(), Kernel::Rbf { .. }), "svm", "the kernel is not the RBF")?;
-                require(svm.classes().iter().copied().eq(0..classes), "svm", "the classes are not the model's")?;
+                for (svm, offsets, least_score) in head.svms() {
+                    let fits = [0, classes].contains(&offsets.len()) && all_finite(offsets);
+                    require(fits, "head", "the offsets are not one finite number a class")?;
+                    require(all_finite(least_score.as_slice()), "head", "the least score is not finite")?;
+                    require(
+                        svm.dimensions() == projection.directions(),
+                        "svm",
+                        "the landmarks are not as wide as its input",
+                    )?;
+                    require(matches!(svm.kernel(), Kernel::Rbf { .. }), "svm", "the kernel is not the RBF")?;
+                    require(svm.classes().iter().copied().eq(0..classes), "svm", "the classes are not the model's")?;
+                }
             }
         }
         let UnknownTest { means, deviations, least_deviation, standardizer, novelty, least_exposure, mixed } =

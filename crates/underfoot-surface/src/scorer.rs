@@ -8,14 +8,15 @@ use underfoot_nn::Plan;
 
 use crate::Error;
 use crate::input::Parts;
-use crate::saved::{Head, Saved, TextureHead};
+use crate::saved::{Head, Saved};
 
 /// A model with the memory that it runs in.
 pub(crate) struct Scorer {
     pub(crate) model: Arc<Saved>,
     plan: Arc<Plan>,
     network: underfoot_nn::Scratch,
-    svm: Option<underfoot_lapsvm::Scratch<f32>>,
+    /// For the SVM and its judge.
+    svms: [Option<underfoot_lapsvm::Scratch<f32>>; 2],
     features: Vec<f32>,
     /// The last input's embedding. A fine-tuned model has none.
     pub(crate) embedded: Vec<f32>,
@@ -26,23 +27,35 @@ pub(crate) struct Scorer {
 impl Scorer {
     pub(crate) fn new(model: Arc<Saved>, plan: Arc<Plan>, threads: usize) -> Self {
         let network = plan.scratch_for_threads(threads);
-        Self { model, plan, network, svm: None, features: Vec::new(), embedded: Vec::new(), scores: Vec::new() }
+        Self {
+            model,
+            plan,
+            network,
+            svms: [None, None],
+            features: Vec::new(),
+            embedded: Vec::new(),
+            scores: Vec::new(),
+        }
     }
 
     /// Finds the scores of a prepared photo, and returns its state.
     pub(crate) fn score(&mut self, input: &[f32]) -> Result<State, Error> {
         let output = self.plan.run(input, &mut self.network)?;
         let mut is_familiar = self.model.unknown.is_familiar(input, output, &mut self.features)?;
-        self.scores.clear();
         match &self.model.head {
-            Head::Logits(columns) => self.scores.extend(columns.of(output)),
+            Head::Logits(columns) => {
+                self.scores.clear();
+                self.scores.extend(columns.of(output));
+            }
             Head::Texture(head) => {
-                let TextureHead { embedding, svm, offsets, least_score } = &**head;
-                embedding.embed(output, &mut self.features, &mut self.embedded)?;
-                let scratch = self.svm.get_or_insert_with(|| svm.scratch());
-                self.scores.extend(svm.predict_one(&self.embedded, scratch)?.scores);
-                add_scaled(&mut self.scores, 1.0, offsets);
-                is_familiar &= least_score.is_none_or(|least| self.scores.iter().any(|&score| score >= least));
+                head.embedding.embed(output, &mut self.features, &mut self.embedded)?;
+                for ((svm, offsets, least_score), scratch) in head.svms().zip(&mut self.svms) {
+                    self.scores.clear();
+                    self.scores
+                        .extend(svm.predict_one(&self.embedded, scratch.get_or_insert_with(|| svm.scratch()))?.scores);
+                    add_scaled(&mut self.scores, 1.0, offsets);
+                    is_familiar &= least_score.is_none_or(|least| self.scores.iter().any(|&score| score >= least));
+                }
             }
         }
         Ok(if is_familiar { State::Ok } else { State::Unknown })

@@ -18,14 +18,14 @@ use underfoot_nn::{Backbone, Network};
 
 use self::features::Features;
 use self::sample::Sample;
-use self::scores::{BestScores, best};
 use self::selection::{Candidate, CrossValidation};
 use self::svm::FoldTargets;
 use crate::fit::even_part;
 use crate::input::{CheckedPhotos, View};
 use crate::novelty::loosening;
-use crate::saved::{Head, Saved, TextureHead, UnknownTest};
+use crate::saved::{Head, Judge, Saved, TextureHead, UnknownTest};
 use crate::tuning::effort::*;
+use crate::tuning::svm::{GAMMA, WIDE_GAMMA};
 use crate::tuning::teacher::FEWEST_UNLABELLED;
 use crate::video::default_smoothing;
 use crate::{Classifier, Crop, Error, HeldOut, PhotoSet, SurfaceFit, Training, Weights};
@@ -126,14 +126,14 @@ impl TextureParams {
         let mut of_all_layers = features.embed(&sample, &outputs, 0..features.taps.len())?;
         let scored = folds::deal(&sample, &checked, &of_all_layers.1, self.seed)?;
         let (truth, groups): (Vec<_>, Vec<_>) = scored.iter().map(|photo| (photo.class, photo.group)).unzip();
-        let even_rows = even_part(&truth);
-        let even: Vec<_> = even_rows.iter().map(|&row| &scored[row]).collect();
+        let even: Vec<_> = even_part(&truth).iter().map(|&row| &scored[row]).collect();
         if features.has_dinov2() {
             // It learns better without the views, which then only tell near-identical and unknown photos.
             of_all_layers = features.embed(&sample, &outputs[..sample.plain], 0..features.taps.len())?;
         }
         let mut targets = FoldTargets::given(&sample, &scored, of_all_layers.1.height());
-        if FEWEST_UNLABELLED * sample.unlabelled() >= sample.plain {
+        let is_taught = FEWEST_UNLABELLED * sample.unlabelled() >= sample.plain;
+        if is_taught {
             let plain = &views[..sample.plain];
             let seen = if features.has_dinov2() {
                 of_all_layers.1.clone()
@@ -152,25 +152,36 @@ impl TextureParams {
             };
             teacher::teach(&sample, &even, &seen, &mut targets)?;
         }
-        let validation =
-            CrossValidation { sample: &sample, features: &features, scored: &scored, targets: &targets, progress };
+        // Texture and given labels alone gain too little from a judge to repay its time.
+        let trusted = (is_taught || features.has_dinov2()).then(|| targets.trusted());
+        let gamma = if trusted.is_some() { WIDE_GAMMA } else { GAMMA };
+        let validation = CrossValidation {
+            sample: &sample,
+            features: &features,
+            scored: &scored,
+            targets: &targets,
+            gamma,
+            progress,
+        };
         let (Candidate { layers, embedding, mut rows, scores, offsets, .. }, trials) =
             validation.select(&outputs, of_all_layers)?;
-        let mut targets = targets.all;
-        let known = even_rows.iter().map(|&row| best(scores.row(row))).collect();
-        let new = svm::score_as_new_ground(&rows, &even, &targets, &offsets, progress)?;
-        let least_score = Some(BestScores { known, new }.least_familiar(sample.classes));
 
         // Photos beyond the sample are embedded as they come, so that each takes little memory.
         if !sample.rest.is_empty() {
             let rest: Vec<_> = sample.rest.iter().map(|&row| (checked.rows[row].photo, View::PLAIN)).collect();
             let embedded = features.extractor()?.map(&rest, progress, |seen| embedding.embedded(seen))?;
             embedded.into_iter().try_for_each(|row| Ok::<_, Error>(rows.push(&row?)?))?;
-            targets.labels.extend(sample.rest.iter().map(|&row| checked.rows[row].class));
-            targets.weights.resize(targets.labels.len(), 1.0);
         }
-        progress.step("Fitting the SVM", 0, 1)?;
-        let svm = targets.fit(&rows, sample.classes, true, progress)?;
+        let rest: Vec<_> = sample.rest.iter().map(|&row| checked.rows[row].class).collect();
+        let svm = validation.fit(&rows, &rest)?;
+        let (least_score, judge) = if let Some(targets) = &trusted {
+            let validation = CrossValidation { targets, gamma: GAMMA, ..validation };
+            let (scores, offsets) = validation.scores(&rows)?;
+            let least_score = validation.least_familiar(&rows, &scores, &offsets)?;
+            (None, Some(Judge { svm: validation.fit(&rows, &rest)?, offsets, least_score }))
+        } else {
+            (Some(validation.least_familiar(&rows, &scores, &offsets)?), None)
+        };
 
         let photos = scored.iter().map(|photo| (views[photo.entry].0.clone(), photo.class)).collect();
         let (held_out, temperature) = HeldOut::calibrate(&checked.classes, photos, &groups, scores)?;
@@ -188,7 +199,7 @@ impl TextureParams {
             training: Training::Texture { layers, converged: svm.report().converged() },
             preparation: *preparation,
             network,
-            head: Head::Texture(Box::new(TextureHead { embedding, svm, offsets, least_score })),
+            head: Head::Texture(Box::new(TextureHead { embedding, svm, offsets, least_score, judge })),
             temperature,
             unknown,
             smoothing: default_smoothing(),
@@ -198,7 +209,7 @@ impl TextureParams {
             held_out,
             epochs: Vec::new(),
             trials,
-            unlabelled: targets.guessed.len(),
+            unlabelled: if is_taught { sample.unlabelled() } else { 0 },
             without_dinov2,
         })
     }

@@ -12,11 +12,15 @@ pub(crate) mod effort {
     pub(crate) const ACCURATE_SIDE: usize = 168;
     /// Photos no larger than this gain nothing from the balanced size.
     pub(crate) const SMALL_PHOTO: f64 = 64.0;
-    /// The most views in all, and of one photo. DINOv2 minds a change of view far less than texture does.
-    pub(crate) const VIEWS: [usize; 2] = [1280, 16];
-    pub(crate) const DINOV2_VIEWS: [usize; 2] = [192, 2];
-    /// How much a channel of the texture counts beside one of DINOv2's.
-    pub(crate) const TEXTURE_WEIGHT: f32 = 0.6;
+    /// The most views in all, of one labelled photo, and of unlabelled photos together. DINOv2 minds a change of view
+    /// far less than texture does.
+    pub(crate) const VIEWS: [usize; 3] = [1280, 16, 640];
+    pub(crate) const DINOV2_VIEWS: [usize; 3] = [192, 2, 0];
+    /// The variance of all the texture's channels, as a share of that of DINOv2's.
+    pub(crate) const TEXTURE_SHARE: f32 = 0.25;
+    /// A channel's part of that is its layer's width to this power. The narrow, early layers see the colour and the
+    /// grain that DINOv2 ignores, while the late ones repeat it.
+    pub(crate) const WIDTH_POWER: f32 = -1.5;
 }
 
 pub(crate) mod views {
@@ -39,6 +43,8 @@ pub(crate) mod sample {
     pub(crate) const MOST_LABELLED: usize = 3000;
     /// Of more unlabelled photos than this, a random part is used.
     pub(crate) const MOST_UNLABELLED: usize = 5000;
+    /// The most views of one of them.
+    pub(crate) const UNLABELLED_VIEWS: usize = 2;
     pub(crate) const FOLDS: usize = 5;
     /// Two photos are near-identical within this share of the usual squared distance from a photo to a view of it.
     pub(crate) const NEAR_IDENTICAL: f32 = 0.4;
@@ -67,6 +73,8 @@ pub(crate) mod embedding {
 pub(crate) mod svm {
     /// The RBF's `gamma` on unit vectors. It is narrow enough for the scores to fade on new ground.
     pub(crate) const GAMMA: f64 = 1.5;
+    /// Where a second SVM judges what is familiar, the one that gives the class does better with this.
+    pub(crate) const WIDE_GAMMA: f64 = 0.75;
     pub(crate) const GAMMA_K: f64 = 0.03;
     pub(crate) const TOLERANCE: f64 = 1e-3;
     /// Beyond this many rows, the kernel is not exact. That bounds the size of the model and the time for a photo.

@@ -11,7 +11,7 @@ use crate::input::{CheckedPhotos, View};
 use crate::parallel::{Extractor, Observation};
 use crate::saved::Embedding;
 use crate::taps::Taps;
-use crate::tuning::effort::{ACCURATE_SIDE, TEXTURE_WEIGHT};
+use crate::tuning::effort::{ACCURATE_SIDE, TEXTURE_SHARE, WIDTH_POWER};
 use crate::{Crop, Error, Photo, Preparation};
 
 const DINOV2: Backbone = Backbone::DinoV2Small;
@@ -32,7 +32,7 @@ impl Features {
         Ok(Self { backbone, network, preparation, texture_taps: taps.len(), taps })
     }
 
-    /// Adds the mean of DINOv2's tokens and its class token, and rounds both networks to 8 bits.
+    /// Adds the mean of DINOv2's tokens, and rounds both networks to 8 bits.
     pub(super) fn with_dinov2(self, dinov2: Network, checked: &CheckedPhotos<'_>) -> Result<Self, Error> {
         let Self { backbone, mut network, taps, .. } = self;
         let preparation = Preparation::new(backbone, ACCURATE_SIDE, self.preparation.crop())?;
@@ -48,8 +48,8 @@ impl Features {
             network = network.attach(input, norm, &["input"], values.concat())?;
         }
         let channels = dinov2.output_channels();
-        let network = network.branch("dinov2", input, dinov2.append("class_token", Layer::ClassToken, 0)?)?;
-        let taps = taps.then("dinov2.norm", channels).then("dinov2.class_token", channels);
+        let network = network.branch("dinov2", input, dinov2)?;
+        let taps = taps.then("dinov2.norm", channels);
         Self { network, preparation, taps, ..self }.quantised(checked)
     }
 
@@ -88,8 +88,17 @@ impl Features {
         outputs: &[Observation],
         taps: Range<usize>,
     ) -> Result<(Embedding, Table), Error> {
-        let weight = |tap| if self.has_dinov2() && tap < self.texture_taps { TEXTURE_WEIGHT } else { 1.0 };
-        let weights: Vec<_> = taps.clone().flat_map(|tap| vec![weight(tap); self.taps.channels(tap)]).collect();
+        let weights: Vec<_> = taps.clone().flat_map(|tap| vec![self.weight(tap); self.taps.channels(tap)]).collect();
         Embedding::fit(sample, outputs, self.taps.means(taps), &weights)
+    }
+
+    /// The factor on each standardised channel of a tap.
+    fn weight(&self, tap: usize) -> f32 {
+        if !self.has_dinov2() || tap >= self.texture_taps {
+            return 1.0;
+        }
+        let width = |tap| self.taps.channels(tap) as f32;
+        let total: f32 = (0..self.texture_taps).map(|tap| width(tap).powf(WIDTH_POWER + 1.0)).sum();
+        (TEXTURE_SHARE * width(self.texture_taps) * width(tap).powf(WIDTH_POWER) / total).sqrt()
     }
 }

@@ -27,8 +27,9 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    /// Adds up to `views` views, the same number for each class, and at most `of_a_photo` of one photo.
-    pub(super) fn draw(checked: &CheckedPhotos<'_>, [views, of_a_photo]: [usize; 2], seed: u64) -> Self {
+    /// Adds up to `views` views. Up to `of_unlabelled` are of unlabelled photos. Each class has the same number of the
+    /// others, and one photo at most `of_a_photo`.
+    pub(super) fn draw(checked: &CheckedPhotos<'_>, [views, of_a_photo, of_unlabelled]: [usize; 3], seed: u64) -> Self {
         let rows = || checked.rows.iter().enumerate();
         let mut labelled = checked.in_turn(rows().filter(|(_, row)| row.class.is_some()).map(|(at, _)| at), seed);
         let new = rows().filter(|&(at, row)| row.class.is_none() && row.group == at);
@@ -49,11 +50,18 @@ impl Sample {
             .iter()
             .filter_map(|entry| Some((entry.class?, entry.original)))
             .for_each(|(class, at)| members[class].push(at));
-        for round in 0..views.div_ceil(classes) {
+        let view = |entries: &[Entry], original, round| Entry {
+            view: View::from_anywhere(seed, original, round),
+            ..entries[original]
+        };
+        let of_unlabelled = of_unlabelled.min(UNLABELLED_VIEWS * unlabelled.len());
+        for round in 0..(views - of_unlabelled).div_ceil(classes) {
             for members in members.iter().filter(|members| round < of_a_photo * members.len()) {
-                let original = members[round % members.len()];
-                entries.push(Entry { view: View::from_anywhere(seed, original, round), ..entries[original] });
+                entries.push(view(&entries, members[round % members.len()], round));
             }
+        }
+        for (round, original) in (labelled.len()..plain).cycle().take(of_unlabelled).enumerate() {
+            entries.push(view(&entries, original, round));
         }
         Self { entries, labelled: labelled.len(), plain, classes, rest }
     }
@@ -69,7 +77,8 @@ impl Sample {
     /// The outputs for the labelled photos, and for their views.
     pub(super) fn labelled_outputs<'a>(&self, outputs: &'a [Observation]) -> [Vec<PhotoView<'a>>; 2] {
         [0..self.labelled, self.plain..self.entries.len()].map(|range| {
-            range.map(|at| PhotoView { observation: &outputs[at], photo: self.entries[at].original }).collect()
+            let labelled = range.filter(|&at| self.entries[at].class.is_some());
+            labelled.map(|at| PhotoView { observation: &outputs[at], photo: self.entries[at].original }).collect()
         })
     }
 }

@@ -1,16 +1,17 @@
-//! Choosing the layers by cross-validation.
+//! Choosing the layers, the offsets and the limit for unknown ground by cross-validation.
 
 use std::ops::Range;
 
 use underfoot_core::{Progress, Temperature};
 use underfoot_dense::Table;
 use underfoot_dense::vector::argmax;
+use underfoot_lapsvm::LapSvm;
 
 use super::features::Features;
 use super::folds::Scored;
 use super::sample::Sample;
-use super::scores::balance;
-use super::svm::{FoldTargets, cross_validate};
+use super::scores::{BestScores, balance, best};
+use super::svm::{FoldTargets, cross_validate, score_as_new_ground};
 use crate::fit::even_part;
 use crate::parallel::Observation;
 use crate::saved::Embedding;
@@ -29,11 +30,13 @@ pub(super) struct Candidate {
     losses: Vec<f32>,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct CrossValidation<'a> {
     pub(super) sample: &'a Sample,
     pub(super) features: &'a Features,
     pub(super) scored: &'a [Scored],
     pub(super) targets: &'a FoldTargets,
+    pub(super) gamma: f64,
     pub(super) progress: &'a dyn Progress,
 }
 
@@ -61,17 +64,45 @@ impl CrossValidation<'_> {
         Ok((best, trials))
     }
 
+    /// A row of held-out scores for each scored photo, and the offsets that have been added to them.
+    pub(super) fn scores(&self, rows: &Table) -> Result<(Table, Vec<f32>), Error> {
+        let Self { sample, scored, targets, gamma, progress, .. } = *self;
+        let mut scores = cross_validate(rows, scored, &targets.folds, sample.classes, gamma, progress)?;
+        let mut counts = vec![0; sample.classes];
+        targets.all.labels[..sample.plain].iter().flatten().for_each(|&class| counts[class] += 1);
+        let offsets = balance(&mut scores, &self.truth(), &counts);
+        Ok((scores, offsets))
+    }
+
+    /// The best score below which a photo is unknown, given what [`scores`](Self::scores) returned.
+    pub(super) fn least_familiar(&self, rows: &Table, scores: &Table, offsets: &[f32]) -> Result<f32, Error> {
+        let even = even_part(&self.truth());
+        let known = even.iter().map(|&row| best(scores.row(row))).collect();
+        let even: Vec<_> = even.iter().map(|&row| &self.scored[row]).collect();
+        let new = score_as_new_ground(rows, &even, &self.targets.all, offsets, self.gamma, self.progress)?;
+        Ok(BestScores { known, new }.least_familiar(self.sample.classes))
+    }
+
+    /// Fits the SVM to all labels. The `rows` after the sample's have the labels in `rest`.
+    pub(super) fn fit(&self, rows: &Table, rest: &[Option<usize>]) -> Result<LapSvm<usize>, Error> {
+        let mut targets = self.targets.all.clone();
+        targets.labels.extend(rest);
+        targets.weights.resize(targets.labels.len(), 1.0);
+        self.progress.step("Fitting the SVM", 0, 1)?;
+        targets.fit(rows, self.sample.classes, self.gamma, true, self.progress)
+    }
+
+    fn truth(&self) -> Vec<usize> {
+        self.scored.iter().map(|photo| photo.class).collect()
+    }
+
     fn try_out(
         &self,
         layers: Range<usize>,
         (embedding, rows): (Embedding, Table),
     ) -> Result<(Candidate, Trial), Error> {
-        let mut scores = cross_validate(&rows, self.scored, &self.targets.folds, self.sample.classes, self.progress)?;
-        let truth: Vec<usize> = self.scored.iter().map(|photo| photo.class).collect();
-        let mut counts = vec![0; self.sample.classes];
-        self.targets.all.labels[..self.sample.plain].iter().flatten().for_each(|&class| counts[class] += 1);
-        let offsets = balance(&mut scores, &truth, &counts);
-
+        let (scores, offsets) = self.scores(&rows)?;
+        let truth = self.truth();
         let even = even_part(&truth);
         let (mut even, truth) = (scores.select(&even), Vec::from_iter(even.iter().map(|&row| truth[row])));
         let (temperature, mut losses, mut correct) = (Temperature::fit(&even, &truth)?, Vec::new(), 0);

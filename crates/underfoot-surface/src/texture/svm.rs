@@ -1,7 +1,5 @@
 //! The SVM over embedded photos, in which every class counts the same.
 
-use std::ops::Range;
-
 use underfoot_core::Progress;
 use underfoot_dense::Table;
 use underfoot_dense::vector::quantile;
@@ -20,11 +18,14 @@ pub(super) fn params(gamma: f64) -> LapSvmParams {
 }
 
 /// A label and its weight for each row.
+#[derive(Clone, Default)]
 pub(super) struct Targets {
     pub(super) labels: Vec<Option<usize>>,
     pub(super) weights: Vec<f64>,
-    /// The rows that the teacher was asked to label.
-    pub(super) guessed: Range<usize>,
+    /// The rows that the teacher labelled, in order.
+    pub(super) guessed: Vec<usize>,
+    /// Those of them that scored like new ground.
+    pub(super) doubted: Vec<usize>,
 }
 
 /// What the classifier is to learn: with each fold's labels hidden in turn, and with all of them.
@@ -42,9 +43,19 @@ impl FoldTargets {
             let shown =
                 sample.entries[..rows].iter().map(|entry| entry.class.filter(|_| folds[entry.original] != Some(fold)));
             let weights = (0..rows).map(|row| if row < sample.plain { 1.0 } else { VIEW_WEIGHT });
-            Targets { labels: shown.collect(), weights: weights.collect(), guessed: 0..0 }
+            Targets { labels: shown.collect(), weights: weights.collect(), ..Targets::default() }
         };
         Self { folds: (0..FOLDS).map(without).collect(), all: without(FOLDS) }
+    }
+
+    /// A copy without the labels that the teacher doubted.
+    pub(super) fn trusted(&self) -> Self {
+        let trusted = |targets: &Targets| {
+            let mut targets = targets.clone();
+            targets.doubted.iter().for_each(|&row| targets.labels[row] = None);
+            targets
+        };
+        Self { folds: self.folds.iter().map(trusted).collect(), all: trusted(&self.all) }
     }
 }
 
@@ -54,8 +65,7 @@ impl Targets {
         let parts = if classes > 2 { classes.min(FOLDS) } else { 0 };
         (0..parts).map(move |part| Self {
             labels: self.labels.iter().map(|label| label.filter(|class| class % parts != part)).collect(),
-            weights: self.weights.clone(),
-            guessed: self.guessed.clone(),
+            ..self.clone()
         })
     }
 
@@ -76,11 +86,12 @@ impl Targets {
         &self,
         embedded: &Table,
         classes: usize,
+        gamma: f64,
         use_all: bool,
         progress: &dyn Progress,
     ) -> Result<LapSvm<usize>, Error> {
-        let given = (0..self.labels.len()).filter(|row| !self.guessed.contains(row));
-        let rows = given.chain(self.guessed.clone()).filter(|&row| self.labels[row].is_some());
+        let given = (0..self.labels.len()).filter(|row| self.guessed.binary_search(row).is_err());
+        let rows = given.chain(self.guessed.iter().copied()).filter(|&row| self.labels[row].is_some());
         let rows: Vec<usize> = rows.take(if use_all { usize::MAX } else { MOST_LANDMARKS }).collect();
         let weight = |(at, &row): (usize, &usize)| {
             (
@@ -89,9 +100,9 @@ impl Targets {
             )
         };
         let (labels, weights) = rows.iter().enumerate().map(weight).unzip();
-        let kept = Self { labels, weights, guessed: 0..0 };
+        let kept = Self { labels, weights, ..Targets::default() };
         let (embedded, weights) = (embedded.select(&rows), kept.balanced_weights(rows.len(), classes));
-        let params = params(GAMMA).expansion(Expansion::Exact);
+        let params = params(gamma).expansion(Expansion::Exact);
         let fit = if rows.len() <= MOST_LANDMARKS {
             params.fit_with_progress(embedded, &kept.labels, Some(&weights), None, progress)?
         } else {
@@ -108,12 +119,13 @@ pub(super) fn cross_validate(
     scored: &[Scored],
     folds: &[Targets],
     classes: usize,
+    gamma: f64,
     progress: &dyn Progress,
 ) -> Result<Table, Error> {
     let mut scores = Table::zeros(scored.len(), classes);
     for (fold, targets) in folds.iter().enumerate().filter(|&(fold, _)| scored.iter().any(|photo| photo.fold == fold)) {
         progress.step("Cross-validating", fold, folds.len())?;
-        let svm = targets.fit(embedded, classes, false, progress)?;
+        let svm = targets.fit(embedded, classes, gamma, false, progress)?;
         let hidden: Vec<usize> = (0..scored.len()).filter(|&at| scored[at].fold == fold).collect();
         let found = svm.scores(embedded.select(&Vec::from_iter(hidden.iter().map(|&at| scored[at].entry))))?;
         hidden.iter().zip(found.rows()).for_each(|(&at, found)| scores.row_mut(at).copy_from_slice(found));
@@ -127,6 +139,7 @@ pub(super) fn score_as_new_ground(
     scored: &[&Scored],
     targets: &Targets,
     offsets: &[f32],
+    gamma: f64,
     progress: &dyn Progress,
 ) -> Result<Vec<f32>, Error> {
     let (classes, mut best) = (offsets.len(), Vec::new());
@@ -139,7 +152,7 @@ pub(super) fn score_as_new_ground(
         if hidden.is_empty() {
             continue;
         }
-        let svm = without.fit(embedded, classes, false, progress)?;
+        let svm = without.fit(embedded, classes, gamma, false, progress)?;
         let offsets: Vec<f32> = svm.classes().iter().map(|&class| offsets[class]).collect();
         let usual = offsets.iter().sum::<f32>() / offsets.len() as f32;
         for scores in svm.scores(embedded.select(&hidden))?.rows() {

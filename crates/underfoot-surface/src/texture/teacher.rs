@@ -56,10 +56,11 @@ pub(super) fn many_views(
     Ok(reduce(sample, Points::new(&joined.concat(), joined[0].len())?)?.1)
 }
 
-/// Adds pseudo-labels to `targets`. `embedded` starts with the sample's plain photos, as the teacher sees them.
+/// Adds pseudo-labels to `targets`, for the unlabelled photos and their views. `embedded` starts with the sample's plain
+/// photos, as the teacher sees them.
 ///
-/// A photo that scores like new ground gets none, or the classifier would learn to be sure of it. The held-out photos in
-/// `even` show what such a score is.
+/// A photo that scores like new ground is doubted, or the classifier would learn to be sure of it. The held-out photos
+/// in `even` show what such a score is.
 pub(super) fn teach(
     sample: &Sample,
     even: &[&Scored],
@@ -88,9 +89,12 @@ pub(super) fn teach(
     let least = held_out.least_taught();
 
     for (targets, scores) in targets.folds.iter_mut().chain([&mut targets.all]).zip(answers) {
-        targets.guessed = sample.labelled..sample.plain;
-        for row in targets.guessed.clone().filter(|&row| best(scores.row(row)) >= least) {
-            (targets.labels[row], targets.weights[row]) = (Some(argmax(scores.row(row))), PSEUDO_LABEL_WEIGHT);
+        targets.guessed = (0..targets.labels.len()).filter(|&row| sample.entries[row].class.is_none()).collect();
+        for &row in &targets.guessed {
+            let scores = scores.row(sample.entries[row].original);
+            targets.labels[row] = Some(argmax(scores));
+            targets.weights[row] *= PSEUDO_LABEL_WEIGHT;
+            targets.doubted.extend((best(scores) < least).then_some(row));
         }
     }
     Ok(())

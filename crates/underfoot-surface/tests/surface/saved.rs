@@ -6,10 +6,10 @@ use underfoot_surface::*;
 
 use crate::{RANDOM, answer, short};
 
-/// Release 0.1.0 trained these on simulated floors, from MobileNetV2's first three blocks with random weights, and
-/// gave the answers beside them. Never write them again.
+/// Earlier releases trained these on simulated floors, from MobileNetV2's first blocks with random weights, and gave the
+/// answers beside them. A name ends in its file format. Never write them again.
 fn fixture(name: &str, extension: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/fixtures/{name}-v1.{extension}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!("{}/tests/fixtures/{name}.{extension}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 /// Each kind of floor, a plain wall, a covered lens, and wood again.
@@ -25,9 +25,9 @@ fn video() -> Vec<Photo> {
 
 /// A line of the answers is a photo's state and probabilities, then those of the video at 10 Hz.
 #[test]
-fn models_of_format_version_1_open_and_answer_as_they_did() {
+fn models_of_earlier_releases_open_and_answer_as_they_did() {
     // The second is quantised, and runs in integers only on some processors.
-    for (name, tolerance) in [("texture", 5e-4), ("fine-tuned", 0.05)] {
+    for (name, tolerance) in [("texture-v1", 5e-4), ("fine-tuned-v1", 0.05), ("texture-v2", 5e-4)] {
         let migrated = Classifier::from_bytes(&fixture(name, "model")).unwrap();
         let answers = String::from_utf8(fixture(name, "txt")).unwrap();
         assert_eq!(answers.lines().count(), video().len());
@@ -58,7 +58,7 @@ fn a_checkpoint_of_format_version_1_is_resumed() {
     };
     let unbroken = fit(None, &());
     // Release 0.1.0 wrote it after two of these epochs.
-    std::fs::write(&file, fixture("checkpoint", "model")).unwrap();
+    std::fs::write(&file, fixture("checkpoint-v1", "model")).unwrap();
     let not_again = |stage: &str, _, _| assert!(!stage.starts_with("Epoch 1") && !stage.starts_with("Epoch 2"));
     approx::assert_abs_diff_eq!(fit(Some(file.path()), &not_again)[2].loss, unbroken[2].loss, epsilon = 1e-4);
 }
@@ -86,7 +86,7 @@ proptest! {
 
     #[test]
     fn an_altered_model_is_refused_or_sound_even_with_a_matching_checksum(
-        name in prop::sample::select(vec!["texture", "fine-tuned"]),
+        name in prop::sample::select(vec!["texture-v1", "fine-tuned-v1", "texture-v2"]),
         migrated: bool,
         (place, flip) in (0.0..1.0_f64, 1..=255_u8),
     ) {
