@@ -8,7 +8,7 @@
 pub(crate) mod effort {
     pub(crate) const FAST_SIDE: usize = 96;
     pub(crate) const BALANCED_SIDE: usize = 128;
-    /// Twelve of DINOv2's patches. At 224 px it takes twice as long, and is no more accurate.
+    /// Twelve of DINOv2's patches. At 224 px it takes twice as long for little gain, and at 140 px it errs more.
     pub(crate) const ACCURATE_SIDE: usize = 168;
     /// Photos no larger than this gain nothing from the balanced size.
     pub(crate) const SMALL_PHOTO: f64 = 64.0;
@@ -125,9 +125,17 @@ pub(crate) mod novelty {
     pub(crate) const LEAST_EVIDENCE: [f32; 2] = [0.2, 0.7];
     /// Limits that are set from this many photos are twice as loose as those from very many.
     pub(crate) const FEW_PHOTOS: f32 = 6.0;
-    /// A photo is mixed if its quarters vary this many times as much as at this quantile of the training photos.
-    pub(crate) const MIXED_MARGIN: f32 = 1.1;
-    pub(crate) const MIXED_QUANTILE: f32 = 0.98;
+}
+
+pub(crate) mod mixed {
+    /// The patches along each side of a photo.
+    pub(crate) const PATCHES: usize = 4;
+    /// How they differ within one surface is shrunk towards a sphere by this much, and twice as much for so few photos.
+    pub(crate) const SHRINKAGE: f64 = 3.0;
+    pub(crate) const FEW_PHOTOS: f64 = 100.0;
+    /// A photo is mixed if its patches vary this many times as much as at this quantile of the training photos.
+    pub(crate) const MARGIN: f32 = 1.1;
+    pub(crate) const QUANTILE: f32 = 0.98;
     /// The centre square of a photo more elongated than this leaves out about half of it. It is just over 16:9.
     pub(crate) const MOST_ELONGATION: f64 = 1.85;
 }
