@@ -65,12 +65,19 @@ impl Strip {
         let (mut output, mut addend, mut ahead) = (self.output, self.addend, self.prefetch);
         for _ in 0..self.tiles {
             let mut rows = [next_row; ROWS];
-            for row in &mut rows {
-                *row = next_row;
-                (next_row, left_in_line) = match left_in_line {
-                    1 => (next_row.wrapping_add(line_step - (len - 1) * step), len),
-                    _ => (next_row.wrapping_add(step), left_in_line - 1),
-                };
+            if left_in_line > ROWS {
+                for row in 0..ROWS {
+                    rows[row] = next_row.wrapping_add(row * step);
+                }
+                (next_row, left_in_line) = (next_row.wrapping_add(ROWS * step), left_in_line - ROWS);
+            } else {
+                for row in &mut rows {
+                    *row = next_row;
+                    (next_row, left_in_line) = match left_in_line {
+                        1 => (next_row.wrapping_add(line_step - (len - 1) * step), len),
+                        _ => (next_row.wrapping_add(step), left_in_line - 1),
+                    };
+                }
             }
             // SAFETY: these are exactly the accesses that `run` lists.
             unsafe {
