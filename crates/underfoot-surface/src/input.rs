@@ -4,6 +4,7 @@ mod checked;
 mod decode;
 mod exposure;
 mod frame;
+mod jpeg;
 mod photo;
 mod photo_set;
 mod pixel_format;

@@ -9,6 +9,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, JpegScale};
 
 use super::frame::{Layout, check_pixels};
+use super::jpeg::decode_reduced;
 use super::view::Turn;
 use super::{Frame, MAX_PIXELS, PixelFormat};
 
@@ -96,6 +97,10 @@ fn decode_jpeg(
     decoder.set_incremental_mode(true);
     let (width, height) = decoder.output_dimensions().unwrap_or_default();
     pixels.resize(3 * width * height, 0);
+    let side = scale.map(|scale| 8 / scale.denominator());
+    if side.and_then(|side| decode_reduced(bytes, side, [width, height], pixels.as_chunks_mut().0)).is_some() {
+        return Ok(([width, height], turn));
+    }
     match decoder.decode_into(pixels) {
         Ok(()) => Ok(([width, height], turn)),
         Err(error) if error.is_recoverable_eof() => Err("it is cut short".into()),
