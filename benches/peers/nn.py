@@ -2,8 +2,7 @@
 
 The runtimes run the product's own ONNX export, and must reproduce the product's output from it.
 
-To hold both sides to AVX2, build with RUSTFLAGS="--cfg disable_dispatch_avx512", and run with ONEDNN_MAX_CPU_ISA=AVX2
-and `--only imagenet`. ONNX Runtime has no such switch, and is then left out.
+`run_all.py avx2` holds both sides to AVX2. ONNX Runtime has no such switch, and is then left out.
 """
 
 import argparse

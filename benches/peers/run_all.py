@@ -6,22 +6,31 @@ The peers are in requirements.txt. Leave the machine otherwise idle. It exits wi
 """
 
 import argparse
+import os
 import subprocess
 import sys
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from harness import HEADER
+from harness import BINARIES, HEADER
 
 HERE = Path(__file__).resolve().parent
 SCRIPTS = {path.stem: path for path in sorted(HERE.glob("*.py")) if "harness.row(" in path.read_text()}
 del SCRIPTS["harness"], SCRIPTS["run_all"]  # they only mention the call
+# The topic `avx2` holds both sides to that instruction set, for which the product needs a build of its own.
+SCRIPTS["avx2"] = SCRIPTS["nn"]
+AVX2 = {
+    "RUSTFLAGS": "--cfg disable_dispatch_avx512",
+    "CARGO_TARGET_DIR": str(BINARIES.parent / "avx2"),
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
 
 
 def measure(topic: str, threads: int) -> list[str]:
     print(f"{topic} on {threads} thread(s)", file=sys.stderr)
     command = [sys.executable, str(SCRIPTS[topic]), "--threads", str(threads)]
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    options, variables = (["--only", "imagenet"], AVX2) if topic == "avx2" else ([], {})
+    output = subprocess.check_output(command + options, text=True, env=os.environ | variables)
     return [line for line in output.splitlines() if line.startswith("|")]
 
 
@@ -35,6 +44,9 @@ def main() -> int:
         parser.error(f"no such topic: {', '.join(sorted(unknown))}")
     if not args.no_build:
         subprocess.run(["cargo", "build", "--release", "--workspace", "--bins", "--lib"], cwd=HERE, check=True)
+        if "avx2" in (args.topics or SCRIPTS):
+            build = ["cargo", "build", "--release", "--bin", "time-nn", "--no-default-features", "--features", "nn"]
+            subprocess.run(build, cwd=HERE, env=os.environ | AVX2, check=True)
 
     failed = []
     for topic in args.topics or SCRIPTS:

@@ -1,4 +1,4 @@
-//! The product's side of `peers/limits.py`: `time-limits arithmetic | memory | product`.
+//! The product's side of `peers/limits.py`: `time-limits arithmetic | memory | update | product`.
 
 use std::hint::black_box;
 
@@ -50,6 +50,16 @@ fn main() {
             time(|| parts().map(|part| dispatch!(Level::new(), simd => read(simd, part))).sum::<f32>());
             size_of_val(&values[..])
         }
+        Some("update") => {
+            let (mut values, gradient) = (vec![1.0_f32; 1_000_000], vec![0.5_f32; 1_000_000]);
+            time(|| {
+                dispatch!(Level::new(), simd => {
+                    black_box(read(simd, &gradient));
+                    black_box(&mut values).iter_mut().zip(&gradient).for_each(|(value, step)| *value -= step);
+                });
+            });
+            4 * size_of_val(&values[..])
+        }
         Some("product") => {
             let (rows, side) = (4608, 256);
             let values = vec![1.0_f32; rows * side];
@@ -59,7 +69,7 @@ fn main() {
             time(|| square.apply(points)).expect("the widths agree");
             2 * rows * side * side
         }
-        _ => panic!("give arithmetic, memory or product"),
+        _ => panic!("give arithmetic, memory, update or product"),
     };
     println!("amount {amount}");
 }
