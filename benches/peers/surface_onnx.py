@@ -18,6 +18,7 @@ DATA = Path(os.environ["UNDERFOOT_DATA"])
 # Which class folders of the pavements to use, and the options of `surface train`.
 CASES = [
     ("*", ""),
+    ("g*", "--unlabelled UNLABELLED"),
     ("gra*", "--effort fast --region 0.1,0.2,0.8,0.7"),
     ("g*", "--backbone resnet50"),
     ("g*", "--preset paper --epochs 3"),
@@ -34,7 +35,8 @@ def agrees(classes: str, options: str, folder: Path) -> bool:
     for photo in sorted(DATA.glob("pavements/test/*/*"))[::10]:
         shutil.copy(photo, folder / "test")
     model, exported, answers = folder / "model", folder / "model.onnx", folder / "answers.f32"
-    harness.run("underfoot", "surface", "train", folder / "train", "--out", model, *options.split())
+    words = [DATA / "pavements/train/gravel" if word == "UNLABELLED" else word for word in options.split()]
+    harness.run("underfoot", "surface", "train", folder / "train", "--out", model, *words)
     harness.run("underfoot", "surface", "export", model, "--out", exported)
     harness.run("time-surface", model, "answers", folder / "test", answers)
 

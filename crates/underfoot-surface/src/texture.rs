@@ -151,6 +151,10 @@ impl TextureParams {
                 teacher::many_views(&features, &sample, plain, progress)?
             };
             teacher::teach(&sample, &even, &seen, &mut targets)?;
+            if !features.has_dinov2() {
+                // Texture alone would spread the doubted labels' mistakes, which harms it if the photos are skewed.
+                targets = targets.trusted();
+            }
         }
         // Texture and given labels alone gain too little from a judge to repay its time.
         let trusted = (is_taught || features.has_dinov2()).then(|| targets.trusted());

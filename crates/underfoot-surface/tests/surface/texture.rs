@@ -30,6 +30,14 @@ fn three_labels_a_class_are_enough_for_simulated_floors() {
 }
 
 #[test]
+fn a_taught_model_and_its_judge_answer_the_same_after_saving() {
+    let loaded = Classifier::from_bytes(&FIT.classifier.to_bytes().unwrap()).unwrap();
+    for photo in ["carpet", "tiles", "wood", "wall"].map(|class| simulated::photo(class, 9)) {
+        assert_eq!(answer(&loaded, &photo), answer(&FIT.classifier, &photo));
+    }
+}
+
+#[test]
 fn unlabelled_photos_that_lack_a_class_do_not_crowd_it_out() {
     let mut photos = simulated::photo_set(3, 0);
     for (seed, class) in (100..160).zip(["carpet", "tiles"].into_iter().cycle()) {
