@@ -15,7 +15,9 @@ def main() -> None:
     harness.row("Reading 268 MB", memory, {}, note=rate(memory, "GB/s"))
     if args.threads == 1:
         update = harness.product("limits", "update")
-        harness.row("Reading 1,000,000 floats, then subtracting them from others", update, {}, note=rate(update, "GB/s"))
+        harness.row(
+            "Reading 1,000,000 floats, then subtracting them from others", update, {}, note=rate(update, "GB/s")
+        )
     points, matrix = np.ones((4608, 256), np.float32), np.ones((256, 256), np.float32)
     peers = {"OpenBLAS": harness.peer(lambda: points @ matrix)}
     harness.row("f32 product, 4,608 x 256 x 256", product, peers, note=rate(product, "GFLOP/s"))
