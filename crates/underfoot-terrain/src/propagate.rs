@@ -79,11 +79,11 @@ impl<'a> Propagation<'a> {
     ) -> Result<Table, Error> {
         let points = set.moving.project(&metric.leading(CLASS_DIRECTIONS))?;
         self.segments.place(&points);
-        let again = score::score(&self.segments, self.labelled, self.params, progress)?;
-        blend(&mut self.scores, SECOND_SHARE, &again);
         // One step tells enough to place a change of ground. On wheels, single frames would add only noise.
         let by_frame = set.has_gait().then(|| score::frames(&points, first));
         drop(points);
+        let again = score::score(&self.segments, self.labelled, self.params, progress)?;
+        blend(&mut self.scores, SECOND_SHARE, &again);
         Ok(by_frame.map_or_else(|| self.probabilities(), |evidence| self.decode(evidence, GAIT_HASTE)))
     }
 
