@@ -65,7 +65,7 @@ impl TextureHead {
 }
 
 /// A second SVM on the same embedding, which only tells unknown ground. The first is then free to guess far from the
-/// training photos, and with DINOv2 to learn labels that the teacher doubted.
+/// training photos.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Judge {

@@ -151,14 +151,10 @@ impl TextureParams {
                 teacher::many_views(&features, &sample, plain, progress)?
             };
             teacher::teach(&sample, &even, &seen, &mut targets)?;
-            if !features.has_dinov2() {
-                // Texture alone would spread the doubted labels' mistakes, which harms it if the photos are skewed.
-                targets = targets.trusted();
-            }
         }
         // Texture and given labels alone gain too little from a judge to repay its time.
-        let trusted = (is_taught || features.has_dinov2()).then(|| targets.trusted());
-        let gamma = if trusted.is_some() { WIDE_GAMMA } else { GAMMA };
+        let has_judge = is_taught || features.has_dinov2();
+        let gamma = if has_judge { WIDE_GAMMA } else { GAMMA };
         let validation = CrossValidation {
             sample: &sample,
             features: &features,
@@ -178,8 +174,8 @@ impl TextureParams {
         }
         let rest: Vec<_> = sample.rest.iter().map(|&row| checked.rows[row].class).collect();
         let svm = validation.fit(&rows, &rest)?;
-        let (least_score, judge) = if let Some(targets) = &trusted {
-            let validation = CrossValidation { targets, gamma: GAMMA, ..validation };
+        let (least_score, judge) = if has_judge {
+            let validation = CrossValidation { gamma: GAMMA, ..validation };
             let (scores, offsets) = validation.scores(&rows)?;
             let least_score = validation.least_familiar(&rows, &scores, &offsets)?;
             (None, Some(Judge { svm: validation.fit(&rows, &rest)?, offsets, least_score }))

@@ -53,7 +53,7 @@ impl BestScores {
         quantile(self.known.iter().copied(), SCORE_QUANTILE)
     }
 
-    /// The best score below which the teacher doubts its own label.
+    /// The best score below which the teacher leaves a photo without a label.
     pub(super) fn least_taught(&self) -> f32 {
         self.affordable().map_or(f32::MIN, |most| self.midway().unwrap_or(most).min(most))
     }

@@ -22,10 +22,8 @@ pub(super) fn params(gamma: f64) -> LapSvmParams {
 pub(super) struct Targets {
     pub(super) labels: Vec<Option<usize>>,
     pub(super) weights: Vec<f64>,
-    /// The rows that the teacher labelled, in order.
+    /// The rows that the teacher was asked to label, in order.
     pub(super) guessed: Vec<usize>,
-    /// Those of them that scored like new ground.
-    pub(super) doubted: Vec<usize>,
 }
 
 /// What the classifier is to learn: with each fold's labels hidden in turn, and with all of them.
@@ -46,16 +44,6 @@ impl FoldTargets {
             Targets { labels: shown.collect(), weights: weights.collect(), ..Targets::default() }
         };
         Self { folds: (0..FOLDS).map(without).collect(), all: without(FOLDS) }
-    }
-
-    /// A copy without the labels that the teacher doubted.
-    pub(super) fn trusted(&self) -> Self {
-        let trusted = |targets: &Targets| {
-            let mut targets = targets.clone();
-            targets.doubted.iter().for_each(|&row| targets.labels[row] = None);
-            targets
-        };
-        Self { folds: self.folds.iter().map(trusted).collect(), all: trusted(&self.all) }
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) fn many_views(
 /// Adds pseudo-labels to `targets`, for the unlabelled photos and their views. `embedded` starts with the sample's plain
 /// photos, as the teacher sees them.
 ///
-/// A photo that scores like new ground is doubted, or the classifier would learn to be sure of it. The held-out photos
+/// A photo that scores like new ground gets none, or the classifier would learn to be sure of it. The held-out photos
 /// in `even` show what such a score is.
 pub(super) fn teach(
     sample: &Sample,
@@ -92,9 +92,8 @@ pub(super) fn teach(
         targets.guessed = (0..targets.labels.len()).filter(|&row| sample.entries[row].class.is_none()).collect();
         for &row in &targets.guessed {
             let scores = scores.row(sample.entries[row].original);
-            targets.labels[row] = Some(argmax(scores));
+            targets.labels[row] = (best(scores) >= least).then(|| argmax(scores));
             targets.weights[row] *= PSEUDO_LABEL_WEIGHT;
-            targets.doubted.extend((best(scores) < least).then_some(row));
         }
     }
     Ok(())
