@@ -48,6 +48,8 @@ enum Command {
 fn run() -> anyhow::Result<()> {
     let mut definition = Cli::command();
     let matches = definition.get_matches_mut();
+    // As one of the pool, this thread never sleeps while another takes over its work and its cache.
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global()?;
     match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         #[cfg(feature = "terrain")]
         Command::Log(command) => log::run(*command),

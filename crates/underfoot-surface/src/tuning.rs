@@ -6,16 +6,23 @@
 
 /// Input sizes in pixels, and how many varied views are trained on.
 pub(crate) mod effort {
+    pub(crate) struct MostViews {
+        pub in_all: usize,
+        /// Of one labelled photo.
+        pub of_a_photo: usize,
+        /// Of the unlabelled photos together.
+        pub of_unlabelled: usize,
+    }
+
     pub(crate) const FAST_SIDE: usize = 96;
     pub(crate) const BALANCED_SIDE: usize = 128;
     /// Twelve of DINOv2's patches. At 224 px it takes twice as long for little gain, and at 140 px it errs more.
     pub(crate) const ACCURATE_SIDE: usize = 168;
     /// Photos no larger than this gain nothing from the balanced size.
     pub(crate) const SMALL_PHOTO: f64 = 64.0;
-    /// The most views in all, of one labelled photo, and of unlabelled photos together. DINOv2 minds a change of view
-    /// far less than texture does.
-    pub(crate) const VIEWS: [usize; 3] = [1280, 16, 640];
-    pub(crate) const DINOV2_VIEWS: [usize; 3] = [192, 2, 0];
+    pub(crate) const VIEWS: MostViews = MostViews { in_all: 1280, of_a_photo: 16, of_unlabelled: 640 };
+    /// DINOv2 minds a change of view far less than texture does.
+    pub(crate) const DINOV2_VIEWS: MostViews = MostViews { in_all: 192, of_a_photo: 2, of_unlabelled: 0 };
     /// The variance of all the texture's channels, as a share of that of DINOv2's.
     pub(crate) const TEXTURE_SHARE: f32 = 0.25;
     /// A channel's part of that is its layer's width to this power. The narrow, early layers see the colour and the

@@ -5,6 +5,7 @@ use underfoot_core::{Drive, Labels, Moment, Progress, Repairs};
 use underfoot_dense::{Projection, Standardizer, Table};
 
 use crate::feature_store::{Block, FeatureStore};
+use crate::frame_labels::FrameLabel;
 use crate::motion::{Motion, MotionMeter};
 use crate::ranges::{evenly_spaced, split_where, starts_range};
 use crate::saved::{Inputs, Stop};
@@ -83,6 +84,11 @@ impl MovingFrames {
         self.standardizer.width()
     }
 
+    /// Whether these labels leave little to infer.
+    pub(crate) fn is_mostly(&self, labelled: &[FrameLabel]) -> bool {
+        2 * labelled.len() >= self.height()
+    }
+
     pub(crate) fn read(&self, row: usize, out: &mut [f32]) {
         self.features.read(self.frames[row], out);
         self.standardizer.apply(out).expect("a row is as wide as the standardizer");
@@ -93,9 +99,8 @@ impl MovingFrames {
     }
 
     pub(crate) fn select(&self, rows: impl IntoIterator<Item = usize, IntoIter: ExactSizeIterator>) -> Table {
-        let rows = rows.into_iter();
-        let mut features = Table::zeros(rows.len(), self.width());
-        features.rows_mut().zip(rows).for_each(|(out, row)| self.read(row, out));
+        let mut features = self.features.select(rows.into_iter().map(|row| self.frames[row]), self.width());
+        self.standardizer.apply(&mut features).expect("a row is as wide as the standardizer");
         features
     }
 

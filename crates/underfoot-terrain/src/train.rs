@@ -249,24 +249,24 @@ impl TerrainParams {
         progress.step("Fitting the robot's model", 2, 3)?;
         // The robot learns from the first look. The second would make it surer of ground that no label names.
         let targets = labelling.targets(set, self);
-        let learner = Learner::new(set, &slow.projection, &targets, self, progress)?;
-        if !set.is_mostly_labelled() {
-            labelling.probabilities =
-                propagation.look_again(set, &learner.metric, &labelling.probabilities, progress)?;
-        }
-        let (hop_s, dwell) = (set.inputs.framing.hop_seconds(), propagation.dwell());
-        drop(propagation);
-        labelling.settle(set);
-        let describe = || -> Result<_, Error> {
+        let (learner, baseline) = rayon::join(
+            || Learner::new(set, &slow.projection, &targets, self, progress),
+            || Some(Baseline::measure(set, &targets)),
+        );
+        drop(targets);
+        let (learner, hop_s, dwell) = (learner?, set.inputs.framing.hop_seconds(), propagation.dwell());
+        let finish_labelling = || -> Result<_, Error> {
+            if !set.moving.is_mostly(&set.labelled) {
+                labelling.probabilities =
+                    propagation.look_again(set, &learner.metric, &labelling.probabilities, progress)?;
+            }
+            drop(propagation);
+            labelling.settle(set);
             let map = set.map(Some(&slow.projection), &labelling.probabilities)?;
-            Ok((
-                Some(Baseline::measure(set, &targets)),
-                map,
-                suspects::find(set, labels, &slow.projection, &labelling)?,
-            ))
+            Ok((map, suspects::find(set, labels, &slow.projection, &labelling)?))
         };
-        let (stages, described) = rayon::join(|| learner.finish(), describe);
-        let (stages, (baseline, map, suspect_labels)) = (stages?, described?);
+        let (described, stages) = rayon::join(finish_labelling, || learner.finish());
+        let ((map, suspect_labels), stages) = (described?, stages?);
 
         let mut settings = vec![
             ("Ground lasts", format!("about {:.0} s, judging by the labels", f64::from(dwell.frames) * hop_s)),

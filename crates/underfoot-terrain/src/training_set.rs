@@ -77,11 +77,6 @@ impl<'a> TrainingSet<'a> {
         &self.labelled[before(rows.start)..before(rows.end.max(rows.start))]
     }
 
-    /// Whether so little is left to infer that a second look is not worth its time.
-    pub(crate) fn is_mostly_labelled(&self) -> bool {
-        2 * self.labelled.len() >= self.moving.height()
-    }
-
     /// The mean number of labels of a class, where a long one counts as a few.
     pub(crate) fn labels_a_class(&self) -> f32 {
         let together = self.labelled.chunk_by(|a, b| a.class == b.class && b.row - a.row <= 2);

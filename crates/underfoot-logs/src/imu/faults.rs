@@ -138,12 +138,17 @@ pub(super) fn drop_copies(track: &mut Track) -> Option<Note> {
     Some(Note::Copies(copies))
 }
 
+/// A sensor that repeats one sample more often than this may be frozen.
+pub(super) fn most_repeats(rate_hz: f64) -> usize {
+    (0.5 * rate_hz).max(20.0) as usize
+}
+
 /// Empties the samples that cannot be real, which the classifier then treats as lost. The track is in SI units.
 pub(super) fn blank_unreal(track: &mut Track, rate_hz: f64, gravity_included: bool, notes: &mut Vec<Note>) {
     let width = track.sources.len();
     let sensors: Vec<usize> =
         track.sources.iter().map(|source| usize::from(GYRO.contains(&&*source.channel))).collect();
-    let (axes, longest_run) = (columns(track, ACCEL).len(), (0.5 * rate_hz).max(20.0) as usize);
+    let (axes, longest_run) = (columns(track, ACCEL).len(), most_repeats(rate_hz));
     let (mut found, mut hung_s) = ([("garbled", Vec::new()), ("all-zero", Vec::new())], None);
     let (mut run, mut last_repeat, mut was_lively) = (0, 0, false);
     let row = |index: usize| &track.values[index * width..][..width];

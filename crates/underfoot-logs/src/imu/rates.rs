@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use underfoot_dense::vector::quantile;
 
+use super::faults::most_repeats;
 use super::vector::{Vector, cross, distance, dot, is_code, is_reading, mean, norm, plus, scaled, soundness, vectors};
 use crate::error::Problem;
 use crate::limits::HEAD;
@@ -67,8 +68,7 @@ impl Evidence {
             samples.filter(|(accel, rate)| is_reading(accel) && !dot(*rate, *rate).is_nan() && !is_code(rate));
         let samples: Vec<_> = samples.take(HEAD).collect();
         // A frozen sensor holds a rate while gravity stays put, which would speak for the smaller unit.
-        let working =
-            samples.chunk_by(|a, b| a == b).filter(|same| same.len() as f64 <= (WINDOW_S * context.rate_hz).max(8.0));
+        let working = samples.chunk_by(|a, b| a == b).filter(|same| same.len() <= most_repeats(context.rate_hz));
         let mut samples: Vec<_> = working.flatten().copied().collect();
         // Every fourth sample shows well enough what is usual.
         let some = || samples.iter().step_by((samples.len() / 250).max(1));

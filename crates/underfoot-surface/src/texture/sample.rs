@@ -4,6 +4,7 @@ use crate::Photo;
 use crate::input::{CheckedPhotos, View};
 use crate::novelty::PhotoView;
 use crate::parallel::Observation;
+use crate::tuning::effort::MostViews;
 use crate::tuning::sample::*;
 
 pub(super) struct Entry {
@@ -27,9 +28,8 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    /// Adds up to `views` views. Up to `of_unlabelled` are of unlabelled photos. Each class has the same number of the
-    /// others, and one photo at most `of_a_photo`.
-    pub(super) fn draw(checked: &CheckedPhotos<'_>, [views, of_a_photo, of_unlabelled]: [usize; 3], seed: u64) -> Self {
+    /// Each class has the same share of the views of labelled photos.
+    pub(super) fn draw(checked: &CheckedPhotos<'_>, most: MostViews, seed: u64) -> Self {
         let rows = || checked.rows.iter().enumerate();
         let mut labelled = checked.in_turn(rows().filter(|(_, row)| row.class.is_some()).map(|(at, _)| at), seed);
         let new = rows().filter(|&(at, row)| row.class.is_none() && row.group == at);
@@ -54,9 +54,9 @@ impl Sample {
             view: View::from_anywhere(seed, original, round),
             ..entries[original]
         };
-        let of_unlabelled = of_unlabelled.min(UNLABELLED_VIEWS * unlabelled.len());
-        for round in 0..(views - of_unlabelled).div_ceil(classes) {
-            for members in members.iter().filter(|members| round < of_a_photo * members.len()) {
+        let of_unlabelled = most.of_unlabelled.min(UNLABELLED_VIEWS * unlabelled.len());
+        for round in 0..(most.in_all - of_unlabelled).div_ceil(classes) {
+            for members in members.iter().filter(|members| round < most.of_a_photo * members.len()) {
                 entries.push(view(&entries, members[round % members.len()], round));
             }
         }

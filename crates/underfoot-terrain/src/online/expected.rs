@@ -34,14 +34,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn more_frames_of_the_same_stretches_do_not_narrow_the_range_but_more_stretches_do() {
-        let width = |stretches: usize, frames: usize| {
-            let expected =
-                accuracy(&vec![[(frames, frames), (frames / 2, frames)].repeat(stretches); 3], 0.0, 0.0, true);
+    fn the_range_follows_the_standard_error_of_the_stretches_whatever_their_length() {
+        for (pairs, frames) in [(3, 10), (3, 1000), (20, 10)] {
+            let classes = vec![[(frames, frames), (frames / 2, frames)].repeat(pairs); 3];
+            let (expected, stretches) = (accuracy(&classes, 0.0, 0.0, false), 2.0 * pairs as f64);
+            let variance = 0.25_f64.powi(2) * stretches / (stretches - 1.0) + LEAST_DEVIATION.powi(2);
+            let reach = DEVIATIONS * (variance / stretches / 3.0).sqrt();
             approx::assert_relative_eq!(expected.accuracy, 0.75);
-            expected.high - expected.low
-        };
-        approx::assert_relative_eq!(width(2, 10), width(2, 1000), epsilon = 1e-9);
-        assert!(width(20, 10) < width(2, 10) - 0.02);
+            approx::assert_relative_eq!(expected.low, 0.75 - ANOTHER_DAY[0][0].hypot(reach), epsilon = 1e-9);
+        }
     }
 }

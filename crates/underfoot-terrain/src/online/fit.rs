@@ -94,7 +94,7 @@ impl<'a> Learner<'a> {
         Ok(Self { set, selection, validation, slow, metric, filter: best.1, design })
     }
 
-    pub(crate) fn finish(self) -> Result<Stages, Error> {
+    pub(crate) fn finish(&self) -> Result<Stages, Error> {
         let (set, Selection { all, trial, .. }) = (self.set, &self.selection);
         let landmarks = (set.labelled.len() / ROWS_A_LANDMARK).clamp(LANDMARKS[0], LANDMARKS[1]);
         let fit_waveform = |design: &Design| -> Result<Waveform, Error> {
