@@ -112,7 +112,7 @@ pub(super) struct Panels {
 
 impl Panels {
     pub(super) fn new(cpu: Cpu, depth: usize, columns: usize, is_integer: bool) -> Self {
-        assert!(!is_integer || dot::is_supported(cpu));
+        assert!(!is_integer || (dot::is_supported(cpu) && depth.is_multiple_of(dot::words_at_once(cpu.lanes))));
         let pitch = cpu.pitch(columns);
         let vectors = pitch / cpu.lanes;
         let count = vectors.div_ceil(tile_limits(cpu.lanes, is_integer).vectors);

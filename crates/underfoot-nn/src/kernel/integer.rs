@@ -10,7 +10,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::conv::Conv;
-use super::dot::{byte_range, is_supported};
+use super::dot::{byte_range, is_supported, weight_factors, words_at_once};
 use super::gemm::{Addend, Grid, Left, Packed};
 use super::{Buffer, Cpu, ROUNDING, Shape, load};
 use crate::Window;
@@ -42,6 +42,8 @@ impl IntegerWeights {
 pub(crate) struct IntegerConv {
     cpu: Cpu,
     pub conv: Conv,
+    /// The words of a rounded pixel that are multiplied.
+    depth: usize,
     /// A padded pixel of factors and one of offsets, which centre and scale the input.
     balance: Buffer,
 }
@@ -59,7 +61,9 @@ impl IntegerConv {
         [scales, shifts]: [&[f32]; 2],
         clamp: [f32; 2],
     ) -> Self {
-        let (depth, columns) = (source.channels.div_ceil(4), output.channels);
+        let (depth, columns) =
+            (source.channels.div_ceil(4).next_multiple_of(words_at_once(cpu.lanes)), output.channels);
+        let factors = weight_factors(cpu.lanes, &integers.weights, columns);
         let mut packed = Packed::integer_zeros(cpu, depth, columns);
         let mut balance = Buffer::zeros(2 * source.pitch);
         let (mut totals, mut at_mean) = (vec![0; columns], vec![0.0; columns]);
@@ -69,8 +73,9 @@ impl IntegerConv {
                 let channel = 4 * word + byte;
                 let mean = integers.input_means[channel] / integers.input_scales[channel];
                 (balance[channel], balance[source.pitch + channel]) = (integers.input_scales[channel].recip(), -mean);
-                for (((word, total), at_mean), &weight) in words.iter_mut().zip(&mut totals).zip(&mut at_mean).zip(row)
-                {
+                let row =
+                    row.iter().zip(&factors).map(|(&weight, by)| (by * f32::from(weight) + ROUNDING).to_bits() as i8);
+                for (((word, total), at_mean), weight) in words.iter_mut().zip(&mut totals).zip(&mut at_mean).zip(row) {
                     *word |= u32::from(weight.cast_unsigned()) << (8 * byte);
                     *total -= byte_range(cpu.lanes).0 * i32::from(weight);
                     *at_mean += mean * f32::from(weight);
@@ -78,12 +83,13 @@ impl IntegerConv {
             }
             packed.set_row(0, word, bytemuck::cast_slice(&words));
         }
-        let scales: Vec<_> = scales.iter().zip(&integers.output_scales).map(|(outer, own)| outer * own).collect();
+        let scales: Vec<_> =
+            (0..columns).map(|column| scales[column] * integers.output_scales[column] / factors[column]).collect();
         let shifts: Vec<_> = (0..columns).map(|column| shifts[column] + scales[column] * at_mean[column]).collect();
         packed.set_initial_sums(bytemuck::cast_slice::<i32, _>(&totals));
         packed.set_row(0, depth, &scales);
         packed.set_row(0, depth + 1, &shifts);
-        Self { cpu, conv: Conv { weights: packed, window: Window::POINT, source, output, clamp }, balance }
+        Self { cpu, conv: Conv { weights: packed, window: Window::POINT, source, output, clamp }, depth, balance }
     }
 
     /// The floats that a rounded pixel takes: its bytes, with room for its scale after those in use.
@@ -112,11 +118,8 @@ impl IntegerConv {
             let (input, rounded) =
                 (&input[first * source.pitch..][..count * source.pitch], &mut workspace[..count * self.rounded_len()]);
             dispatch!(self.cpu.level, simd => self.round(simd, input, rounded));
-            let left = Left {
-                data: rounded,
-                rows: Grid::line(count, self.rounded_len()),
-                depth: Grid::line(source.channels.div_ceil(4), 1),
-            };
+            let left =
+                Left { data: rounded, rows: Grid::line(count, self.rounded_len()), depth: Grid::line(self.depth, 1) };
             let addend = shortcut.map_or(Addend::Nothing, |map| Addend::Matrix(&map[first * shape.pitch..]));
             weights.multiply(0, left, 0..count, addend, clamp, &mut output[(first - pixels.start) * shape.pitch..]);
         }
@@ -176,7 +179,7 @@ impl IntegerConv {
             }
         }
         for pixel in 0..PIXELS {
-            rounded[pixel * rounded_len + self.conv.source.channels.div_ceil(4)] = scales[pixel];
+            rounded[pixel * rounded_len + self.depth] = scales[pixel];
         }
     }
 }

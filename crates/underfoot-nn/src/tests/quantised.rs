@@ -81,6 +81,15 @@ fn inputs_far_outside_the_calibration_do_not_saturate() {
 }
 
 #[test]
+fn no_pattern_of_large_weights_overflows_a_short_sum() {
+    let mut exact = chain(8, &[Layer::dense(512)]);
+    let weight =
+        |at: usize| f32::from(u8::from((at % 256) >> (at / 512) & 1 == 1)) * if at % 512 < 256 { 1.0 } else { -1.0 };
+    exact.values[1] = (0..8 * 512).map(weight).chain([0.0; 512]).collect();
+    check(&exact, Size::square(1), &[0.0; 8], &[1.0; 8], 0.005);
+}
+
+#[test]
 fn the_largest_products_do_not_overflow() {
     let mut exact = chain(4096, &[Layer::dense(1)]);
     exact.values[1].fill(1.0);

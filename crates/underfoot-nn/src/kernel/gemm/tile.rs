@@ -15,8 +15,8 @@ pub(super) const fn tile_limits(lanes: usize, is_integer: bool) -> TileLimits {
     match (has_32_registers(lanes), is_integer) {
         (true, _) => TileLimits { rows: 8, vectors: 3 },
         (false, false) => TileLimits { rows: 6, vectors: 2 },
-        // AVX2's dot product takes two more registers.
-        (false, true) => TileLimits { rows: 5, vectors: 2 },
+        // AVX2's dot product takes two words at a time, and more registers.
+        (false, true) => TileLimits { rows: 4, vectors: 2 },
     }
 }
 
@@ -58,6 +58,7 @@ impl Strip {
     #[expect(clippy::needless_range_loop, reason = "counted loops unroll into registers")]
     unsafe fn multiply<S: Simd, const ROWS: usize, const VECTORS: usize, const INTEGER: bool>(&self, simd: S) {
         let lanes = S::f32s::LEN;
+        let steps = if INTEGER { dot::words_at_once(lanes) } else { 1 };
         let zero = S::f32s::splat(simd, 0.0);
         let Grid { len, step, line_step } = self.rows;
         let mut next_row = self.left.wrapping_add(self.rows.offset(self.first_row));
@@ -82,32 +83,37 @@ impl Strip {
             // SAFETY: these are exactly the accesses that `run` lists.
             unsafe {
                 let mut right = self.right;
-                let mut weights = [zero; VECTORS];
+                let (mut initial, mut weights) = ([zero; VECTORS], [[zero; 2]; VECTORS]);
                 for vector in 0..VECTORS {
-                    weights[vector] = load(simd, right.add(vector * lanes));
+                    initial[vector] = load(simd, right.add(vector * lanes));
                 }
-                let mut sums = [weights; ROWS];
+                let mut sums = [initial; ROWS];
                 for depth_line in 0..self.depth_lines {
                     let mut offset = depth_line * self.depth.line_step;
-                    for _ in 0..self.depth.len {
-                        right = right.add(VECTORS * lanes);
-                        for vector in 0..VECTORS {
-                            weights[vector] = load(simd, right.add(vector * lanes));
+                    for _ in 0..self.depth.len / steps {
+                        for step in 0..steps {
+                            right = right.add(VECTORS * lanes);
+                            for vector in 0..VECTORS {
+                                weights[vector][step] = load(simd, right.add(vector * lanes));
+                            }
                         }
                         prefetch(ahead);
-                        ahead = ahead.wrapping_add(self.prefetch_step);
+                        ahead = ahead.wrapping_add(steps * self.prefetch_step);
                         for row in 0..ROWS {
-                            let value = S::f32s::splat(simd, *rows[row].add(offset));
+                            let mut value = [zero; 2];
+                            for step in 0..steps {
+                                value[step] = S::f32s::splat(simd, *rows[row].add(offset + step));
+                            }
                             for vector in 0..VECTORS {
                                 let (sum, weight) = (sums[row][vector], weights[vector]);
                                 sums[row][vector] = if INTEGER {
                                     dot::add_dot(simd, sum, value, weight)
                                 } else {
-                                    value.mul_add(weight, sum)
+                                    value[0].mul_add(weight[0], sum)
                                 };
                             }
                         }
-                        offset += self.depth.step;
+                        offset += steps * self.depth.step;
                     }
                 }
                 if INTEGER {
