@@ -83,14 +83,14 @@ fn ratio(part: usize, whole: usize) -> f64 {
 impl fmt::Display for Confusion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.classes.names();
-        let width = names.iter().map(|name| name.chars().count()).fold(7, usize::max).min(40);
-        let side = width.max(16);
+        let widths = Vec::from_iter(names.iter().map(|name| name.chars().count().clamp(7, 40)));
+        let side = widths.iter().copied().fold(16, usize::max);
         write!(f, "{:side$}", "true \\ predicted")?;
-        names.iter().try_for_each(|name| write!(f, " {name:>width$}"))?;
+        names.iter().zip(&widths).try_for_each(|(name, width)| write!(f, " {name:>width$}"))?;
         write!(f, "  precision  recall     F1")?;
         for (class, name) in names.iter().enumerate() {
             write!(f, "\n{name:side$}")?;
-            self.row(class).iter().try_for_each(|count| write!(f, " {count:>width$}"))?;
+            self.row(class).iter().zip(&widths).try_for_each(|(count, width)| write!(f, " {count:>width$}"))?;
             write!(f, "  {:9.3}  {:6.3}  {:5.3}", self.precision(class), self.recall(class), self.f1(class))?;
         }
         Ok(())
