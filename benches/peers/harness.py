@@ -21,7 +21,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).resolve().parents[2] / "target")) / "release"
-HEADER = "| Work | Threads | underfoot | MB | Fastest peer | Peer | MB | Ratio | Target | Notes |\n" + "|---" * 10 + "|"
+COLUMNS = ("Work", "Threads", "underfoot", "MB", "Fastest peer", "Peer", "Its MB", "Ratio", "Target", "Notes")
 THREAD_VARIABLES = (
     "RAYON_NUM_THREADS",
     "OMP_NUM_THREADS",

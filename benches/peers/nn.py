@@ -99,10 +99,10 @@ def inference(name: str, side: int, title: str, target: float | None, threads: i
         harness.row(f"{title}, {side} px", harness.product("nn", "run", name, side), peers, target)
         if name == "imagenet":
             ours = harness.product("nn", "run", "imagenet-int8", side)
-            harness.row("The same, quantised, against f32", ours, peers, 2)
+            harness.row("MobileNetV2 in 8 bits, against f32", ours, peers, 2)
             model = quantise(model, image)
             peers = {peer: time_runtime(runtime, model, image, None, threads) for peer, runtime in RUNTIMES.items()}
-            harness.row("The same, quantised, against int8", ours, peers)
+            harness.row("MobileNetV2 in 8 bits, against int8", ours, peers, 1.5)
 
 
 def convolution() -> None:
@@ -115,7 +115,7 @@ def convolution() -> None:
         }
     ours = harness.product("nn", "run", "conv", 320)
     ours.seconds *= len(images)
-    harness.row("3x3 convolution, 3 to 16 channels, 2 images of 320 px", ours, peers)
+    harness.row("3x3 convolution, 3 to 16 channels, 2 images of 320 px", ours, peers, 1.2)
 
 
 def training_step(mode: str) -> None:
@@ -137,7 +137,7 @@ def training_step(mode: str) -> None:
 
     step()
     title = f"Gradients of MobileNetV2-Modified's trained layers, 32 images, {mode} statistics"
-    harness.row(title, harness.product("nn", "step", mode), {"PyTorch": harness.peer(step)})
+    harness.row(title, harness.product("nn", "step", mode), {"PyTorch": harness.peer(step)}, 2)
 
 
 def main() -> None:

@@ -24,4 +24,4 @@ if harness.start(__doc__).threads == 1:
     for size in (100_000, 10_000_000):
         compare("Adam", size, target=1)
     for other in OTHERS:
-        compare(other, 1_000_000)
+        compare(other, 1_000_000, target=1)

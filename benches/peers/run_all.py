@@ -1,4 +1,4 @@
-"""Builds the product, runs every timing script here on one thread and on two, and prints one Markdown table each.
+"""Builds the product, runs every timing script here on one thread and on two, and prints a Markdown table for each.
 
     UNDERFOOT_DATA=DIR UNDERFOOT_WEIGHTS=DIR python benches/peers/run_all.py [TOPIC...]
 
@@ -9,10 +9,9 @@ import argparse
 import os
 import subprocess
 import sys
-from itertools import chain, zip_longest
 from pathlib import Path
 
-from harness import BINARIES, HEADER
+from harness import BINARIES, COLUMNS
 
 HERE = Path(__file__).resolve().parent
 SCRIPTS = {path.stem: path for path in sorted(HERE.glob("*.py")) if "harness.row(" in path.read_text()}
@@ -26,12 +25,29 @@ AVX2 = {
 }
 
 
-def measure(topic: str, threads: int) -> list[str]:
+Rows = dict[str, dict[str, str]]
+
+
+def measure(topic: str, threads: int) -> Rows:
     print(f"{topic} on {threads} thread(s)", file=sys.stderr)
     command = [sys.executable, str(SCRIPTS[topic]), "--threads", str(threads)]
     options, variables = (["--only", "imagenet"], AVX2) if topic == "avx2" else ([], {})
     output = subprocess.check_output(command + options, text=True, env=os.environ | variables)
-    return [line for line in output.splitlines() if line.startswith("|")]
+    lines = (line.split("|")[1:-1] for line in output.splitlines() if line.startswith("|"))
+    rows = (dict(zip(COLUMNS, map(str.strip, cells))) for cells in lines)
+    return {row["Work"]: row for row in rows}
+
+
+def table(runs: dict[int, Rows]) -> list[str]:
+    """The first run's rows, each with the time and ratio of the other runs."""
+    (_, first), *others = runs.items()
+    shown = [column for column in COLUMNS if column not in ("Threads", "Notes")]
+    lines = [[*shown, *(f"On {threads} threads" for threads, _ in others), "Notes"]]
+    lines.append(["---"] * len(lines[0]))
+    for work, row in first.items():
+        more = (filter(None, map(rows.get(work, {}).get, ("underfoot", "Ratio"))) for _, rows in others)
+        lines.append([*(row[column] for column in shown), *map(", ".join, more), row["Notes"]])
+    return [f"| {' | '.join(cells)} |" for cells in lines]
 
 
 def main() -> int:
@@ -51,12 +67,11 @@ def main() -> int:
     failed = []
     for topic in args.topics or SCRIPTS:
         try:
-            runs = [measure(topic, threads) for threads in args.threads]
+            runs = {threads: measure(topic, threads) for threads in args.threads}
         except subprocess.CalledProcessError:
             failed.append(topic)
             continue
-        rows = filter(None, chain.from_iterable(zip_longest(*runs)))
-        print(f"### {topic}\n", HEADER, *rows, "", sep="\n", flush=True)
+        print(f"### {topic}\n", *table(runs), "", sep="\n", flush=True)
     if failed:
         print(f"failed: {', '.join(failed)}", file=sys.stderr)
     return int(bool(failed))

@@ -80,8 +80,8 @@ def main() -> None:
             ]
             peers = {peer: harness.peer(partial(label, run, photos)) for peer, run in runtimes(network, folder).items()}
             for title, model, target in (
-                ("JPEG file to label", "default", 20),
-                ("The same, `--effort accurate`", "accurate", 2),
+                ("JPEG file to label, against DINOv2", "default", 20),
+                ("JPEG file to label, `--effort accurate`, against DINOv2", "accurate", 2),
             ):
                 ours = harness.product("surface", folder / model, "files", folder / "test")
                 harness.row(title, ours, peers, target, per=len(photos))
