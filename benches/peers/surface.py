@@ -63,7 +63,10 @@ def time_prediction(backbone: torch.nn.Module, folder: Path, test: Path) -> None
 
     name, model, photos = "Pillow + ONNX Runtime", folder / "model", sorted(test.glob("*/*"))
     peer = {name: harness.peer(lambda: [label(Image.open(photo)) for photo in photos])}
-    for title, file in (("JPEG file to label, indoor photos", model), ("JPEG file to label, indoor photos, `--quantise`", folder / "small")):
+    for title, file in (
+        ("JPEG file to label, indoor photos", model),
+        ("JPEG file to label, indoor photos, `--quantise`", folder / "small"),
+    ):
         harness.row(title, harness.product("surface", file, "files", test), peer, target=4, per=len(photos))
 
     loading = {"ONNX Runtime": harness.peer(lambda: onnxruntime.InferenceSession(exported.getvalue(), options))}
