@@ -13,7 +13,9 @@ def test_saving_and_reloading(folder, tmp_path):
         "browser.download.dir": str(tmp_path),
         "browser.download.alwaysOpenPanel": False,
     }
-    firefox = Marionette(bin=shutil.which("firefox-esr"), headless=True, prefs=preferences, gecko_log=str(tmp_path))
+    program = shutil.which("firefox-esr")
+    assert program, "install Debian's firefox-esr"
+    firefox = Marionette(bin=program, headless=True, prefs=preferences, gecko_log=str(tmp_path))
     firefox.start_session()
     try:
         firefox.navigate((folder / "page.html").as_uri())
