@@ -5,7 +5,6 @@ use underfoot_core::{Drive, Labels, Moment, Progress, Repairs};
 use underfoot_dense::{Projection, Standardizer, Table};
 
 use crate::feature_store::{Block, FeatureStore};
-use crate::frame_labels::FrameLabel;
 use crate::motion::{Motion, MotionMeter};
 use crate::ranges::{evenly_spaced, split_where, starts_range};
 use crate::saved::{Inputs, Stop};
@@ -84,9 +83,9 @@ impl MovingFrames {
         self.standardizer.width()
     }
 
-    /// Whether these labels leave little to infer.
-    pub(crate) fn is_mostly(&self, labelled: &[FrameLabel]) -> bool {
-        2 * labelled.len() >= self.height()
+    /// Whether so many labelled rows leave little to infer.
+    pub(crate) fn is_mostly_labelled(&self, labelled: usize) -> bool {
+        2 * labelled >= self.height()
     }
 
     pub(crate) fn read(&self, row: usize, out: &mut [f32]) {

@@ -256,7 +256,7 @@ impl TerrainParams {
         drop(targets);
         let (learner, hop_s, dwell) = (learner?, set.inputs.framing.hop_seconds(), propagation.dwell());
         let finish_labelling = || -> Result<_, Error> {
-            if !set.moving.is_mostly(&set.labelled) {
+            if !set.moving.is_mostly_labelled(set.labelled.len()) {
                 labelling.probabilities =
                     propagation.look_again(set, &learner.metric, &labelling.probabilities, progress)?;
             }

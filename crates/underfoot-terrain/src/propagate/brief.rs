@@ -32,7 +32,7 @@ pub(super) fn find(
     let is_candidate = |rows: &[usize]| patches(rows).count() >= 2 && usual_length(rows) <= LONGEST_LABEL;
     let candidates: Vec<usize> = (0..classes).filter(|&class| is_candidate(&members[class])).collect();
     // Where most rows are labelled, smoothing has little left to wash out.
-    if candidates.is_empty() || x.is_mostly(labelled) {
+    if candidates.is_empty() || x.is_mostly_labelled(labelled.len()) {
         return Ok(Vec::new());
     }
     let noise = &variation.total * TOTAL_SHARE + &variation.local * (1.0 - TOTAL_SHARE);
