@@ -164,7 +164,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(3000))]
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn an_altered_file_never_panics(file in 0..3_usize, place in 0.0..1.0_f64, byte: u8, side in 1..=2_usize) {

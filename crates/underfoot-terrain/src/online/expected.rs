@@ -34,6 +34,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn more_frames_of_the_same_stretches_do_not_narrow_the_range_but_more_stretches_do() {
+        let width = |stretches: usize, frames: usize| {
+            let expected =
+                accuracy(&vec![[(frames, frames), (frames / 2, frames)].repeat(stretches); 3], 0.0, 0.0, true);
+            approx::assert_relative_eq!(expected.accuracy, 0.75);
+            expected.high - expected.low
+        };
+        approx::assert_relative_eq!(width(2, 10), width(2, 1000), epsilon = 1e-9);
+        assert!(width(20, 10) < width(2, 10) - 0.02);
+    }
+
+    #[test]
     fn the_range_follows_the_standard_error_of_the_stretches_whatever_their_length() {
         for (pairs, frames) in [(3, 10), (3, 1000), (20, 10)] {
             let classes = vec![[(frames, frames), (frames / 2, frames)].repeat(pairs); 3];
